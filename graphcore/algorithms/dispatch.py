@@ -1,0 +1,30 @@
+"""Public algorithms dispatch on the type of their graph, so other kinds of graph can join in."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from graphcore.errors import InputTypeError
+from graphcore.graph.graph import Graph
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def algorithm(function: Function) -> Function:
+    """Make a function the form for `Graph`. Its ``register`` adds forms for other types."""
+
+    @functools.singledispatch
+    def forms(graph: object, *_: Any, **__: Any) -> Any:
+        raise InputTypeError(
+            f"{function.__name__} needs a graphcore Graph, not {type(graph).__name__}; "
+            "build one with gx.read or gx.Graph.from_edges, from_tables or from_scipy"
+        )
+
+    forms.register(Graph, function)
+
+    @functools.wraps(function)
+    def dispatch(graph: object, *args: Any, **options: Any) -> Any:
+        return forms(graph, *args, **options)
+
+    dispatch.register = forms.register  # type: ignore[attr-defined]
+    return cast("Function", dispatch)

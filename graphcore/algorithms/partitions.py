@@ -1,0 +1,38 @@
+"""Between users' labels, which may be anything, and the codes that kernels use."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from graphcore.errors import InputError
+from graphcore.graph.graph import Graph
+from graphcore.graph.values import VertexValues
+from graphcore.kernels.arrays import Vertices
+from graphcore.kernels.numbering import number_ascending, number_by_first_member
+from graphcore.kernels.tally import NO_LABEL
+
+
+def encode_labels(graph: Graph, labels: Any, name: str) -> tuple[pl.Series, Vertices]:
+    """Give the distinct labels, ascending, and each vertex's code: `NO_LABEL` for null or NaN."""
+    series = graph.per_vertex(pl.col(labels) if isinstance(labels, str) else labels, name)
+    if series.dtype.is_nested() or series.dtype == pl.Object:
+        raise InputError(f"{name} needs one label for each vertex, not {series.dtype}")
+    if series.dtype.is_signed_integer() and not series.null_count():
+        distinct, (codes,) = number_ascending([series.cast(pl.Int64).to_numpy()])
+        return pl.Series(distinct), codes
+    series = series.fill_nan(None) if series.dtype.is_float() else series
+    series = series.cast(pl.Int64) if series.dtype == pl.Null else series
+    ranks = series.rank("dense").cast(pl.Int32) - 1
+    return series.drop_nulls().unique().sort(), ranks.fill_null(NO_LABEL).to_numpy().copy()
+
+
+def numbered(labels: Vertices, num_labels: int) -> int:
+    """Renumber labels in place from 0, by first member, and count them."""
+    return number_by_first_member(labels, np.full(num_labels, NO_LABEL, np.int32))
+
+
+def as_partition(graph: Graph, labels: Vertices, **info: Any) -> VertexValues:
+    """Wrap communities as a result. Their labels must be below the number of vertices."""
+    count = numbered(labels, graph.num_vertices)
+    return VertexValues.on(graph.index, labels.astype(np.int64), "community", count=count, **info)

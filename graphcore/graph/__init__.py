@@ -1,0 +1,1 @@
+"""The immutable property graph, its ids and columns, and values that know their ids."""

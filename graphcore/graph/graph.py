@@ -1,0 +1,449 @@
+"""The immutable property graph."""
+
+import copy
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from graphcore.graph import building, matrices
+from graphcore.graph.columns import Properties, evaluate, refuse_reserved
+from graphcore.graph.edge_column import EdgeColumn
+from graphcore.graph.index import Key, VertexIndex
+from graphcore.graph.parts import Parts
+from graphcore.graph.tables import frame_of, ColumnLike, TableLike, as_series, beside, rename_reserved
+from graphcore.graph.topology import Topology
+from graphcore.graph.values import VertexValues, align
+from graphcore.graph.weights import AUTO, WeightLike, resolve_weights
+from graphcore.errors import InputTypeError
+from graphcore.kernels.adjacency import Adjacency
+from graphcore.kernels.arrays import Array, Floats
+from graphcore.kernels.rows import row_sums
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+
+class Graph:
+    """An immutable multigraph with columns on its vertices and edges.
+
+    Parallel edges, loops and isolated vertices are all kept, and so are the ids. Build one with
+    `from_edges`, `from_tables`, `from_scipy`, `from_typed_tables` or `graphcore.read`.
+
+    Attributes
+    ----------
+    info : dict
+        How the input was understood, where it came from a file or a matrix.
+
+    Examples
+    --------
+    >>> gx.Graph.from_edges(["a", "b"], ["b", "c"], weight=[2.0, 0.5])
+    <Graph: directed, 3 vertices, 2 edges, text ids; edge columns: weight>
+    """
+
+    index: VertexIndex
+    topology: Topology
+    vertex_properties: Properties
+    edge_properties: Properties
+    edge_types: tuple[str | None, ...]
+    # Edge columns as kernels read them, shared by graphs with the same edge properties.
+    edge_layouts: dict[str, EdgeColumn]
+
+    def __init__(self, parts: Parts, info: Mapping[str, Any] | None = None) -> None:
+        if not isinstance(parts, Parts):
+            raise InputTypeError("build a graph with Graph.from_edges, Graph.from_tables or read")
+        self.index, self.topology = parts.index, parts.topology
+        self.vertex_properties, self.edge_properties = parts.vertices, parts.edges
+        self.edge_types, self.edge_layouts = parts.edge_types, {}
+        self.info = dict(info or {})
+
+    @property
+    def parts(self) -> Parts:
+        """Everything that the graph consists of."""
+        properties = (self.vertex_properties, self.edge_properties)
+        return Parts(self.index, self.topology, *properties, self.edge_types)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Graph, (self.parts, self.info)
+
+    @staticmethod
+    def from_edges(
+        src: ColumnLike,
+        dst: ColumnLike = None,
+        *,
+        directed: bool = True,
+        num_vertices: int | None = None,
+        drop_empty: bool = False,
+        **columns: Any,
+    ) -> "Graph":
+        """Build a graph from the endpoints of its edges. Vertices are in ascending id order.
+
+        Parameters
+        ----------
+        src, dst : array_like
+            Integer or text ids. Alone, `src` is an array or list of (source, destination) pairs.
+        directed : bool
+        num_vertices : int, optional
+            Makes the vertices 0 to ``num_vertices - 1``, with or without edges.
+        drop_empty : bool
+            Leave out edges with a null or empty endpoint, which are otherwise an error.
+        **columns
+            Edge columns, such as ``weight=``. They are copied.
+
+        Examples
+        --------
+        >>> gx.Graph.from_edges([(7, 3_000_000_000)]).ids.tolist()
+        [7, 3000000000]
+        """
+        return Graph(building.from_edges(src, dst, directed, num_vertices, drop_empty, columns))
+
+    @staticmethod
+    def from_tables(
+        edges: TableLike,
+        vertices: TableLike = None,
+        *,
+        src: str = "src",
+        dst: str = "dst",
+        id: str = "id",
+        directed: bool = True,
+        bipartite: tuple[str, str] | None = None,
+        missing: str = "add",
+        defaults: Mapping[str, Any] | None = None,
+        drop_empty: bool = False,
+    ) -> "Graph":
+        """Build a graph from Polars, pandas or Arrow tables, or dicts of columns.
+
+        Parameters
+        ----------
+        edges : table
+            One row for each edge. Columns other than the endpoints become edge columns.
+        vertices : table, optional
+            One row for each vertex, which also sets the vertex order.
+        src, dst, id : str
+            The columns that hold the ids.
+        directed : bool
+        bipartite : (str, str), optional
+            Labels for the sources and the destinations, which are then different vertices
+            even where they share an id.
+        missing : {"add", "error", "drop"}
+            What to do with an edge to a vertex that `vertices` lacks: append the vertex, raise,
+            or leave out the edge.
+        defaults : dict, optional
+            Column values for appended vertices, in place of nulls.
+        drop_empty : bool
+            Leave out edges with a null or empty endpoint, which are otherwise an error.
+
+        Examples
+        --------
+        >>> people = {"id": ["x", "y"], "age": [30, 40]}
+        >>> g = gx.Graph.from_tables({"src": ["x", "y"], "dst": ["y", "z"]}, people)
+        >>> g.vertices.rows()
+        [('x', 30), ('y', 40), ('z', None)]
+        """
+        rules = building.Rules(directed, missing, defaults or {}, drop_empty)
+        return Graph(building.from_tables(edges, vertices, (src, dst, id), bipartite, rules))
+
+    @staticmethod
+    def from_typed_tables(
+        vertices: Mapping[str, TableLike],
+        edges: Mapping[tuple[str, str, str], TableLike],
+        *,
+        directed: bool = True,
+        missing: str = "add",
+        defaults: Mapping[str, Any] | None = None,
+        drop_empty: bool = False,
+    ) -> "Graph":
+        """Build a graph with vertex labels and edge types.
+
+        An id need be unique only within its table. Address such a vertex as ``("Person", 7)``.
+
+        Parameters
+        ----------
+        vertices : dict
+            Tables with an ``id`` column, by label. The key ``"Post:Message"`` gives two labels.
+        edges : dict
+            Tables with ``src`` and ``dst``, by (source label, type, destination label).
+        directed, missing, defaults, drop_empty
+            As in `from_tables`.
+
+        Examples
+        --------
+        >>> g = gx.Graph.from_typed_tables(
+        ...     vertices={"Person": {"id": [1, 2]}, "City": {"id": [1]}},
+        ...     edges={("Person", "LIVES_IN", "City"): {"src": [2], "dst": [1]}},
+        ... )
+        >>> g.neighbors(("Person", 2)).tolist()
+        [('City', 1)]
+        """
+        rules = building.Rules(directed, missing, defaults or {}, drop_empty)
+        return Graph(building.from_typed_tables(vertices, edges, rules))
+
+    @staticmethod
+    def from_scipy(
+        matrix: Any,
+        *,
+        directed: bool = True,
+        keep_zeros: bool = True,
+        bipartite: tuple[str, str] | None = None,
+    ) -> "Graph":
+        """Build a graph from an adjacency matrix. Ids are row numbers, and entries are weights.
+
+        Parameters
+        ----------
+        matrix : sparse array or array_like
+            Each stored entry is an edge, so repeated COO entries are parallel edges. A boolean
+            matrix gives an unweighted graph.
+        directed : bool
+            If false, the matrix must be symmetric and each pair is read once.
+        keep_zeros : bool
+            Whether a stored zero is an edge of weight 0. ``info["stored_zeros"]`` counts them.
+        bipartite : (str, str), optional
+            Labels for the rows and the columns, which are then different vertices.
+
+        Examples
+        --------
+        >>> gx.Graph.from_scipy([[0, 3], [3, 0]], directed=False).edges.rows()
+        [(0, 1, 3)]
+        """
+        return Graph(*matrices.from_matrix(matrix, directed, keep_zeros, bipartite))
+
+    def to_scipy(self, *, weight: WeightLike = AUTO, parallel: str | None = None) -> "csr_array":
+        """Give the adjacency matrix, in vertex order and with sorted rows.
+
+        An undirected graph gives a symmetric matrix, with a loop's weight once on the diagonal.
+
+        Parameters
+        ----------
+        weight : str, array_like, expression or None
+            By default the ``weight`` column. Without weights an entry counts its edges.
+        parallel : {"sum", "min", "max"}, optional
+            How to combine parallel edges. Required if they exist and have weights.
+
+        Examples
+        --------
+        >>> g = gx.Graph.from_edges([0, 0], [1, 1], weight=[3, 5])
+        >>> g.to_scipy(parallel="min").toarray().tolist()
+        [[0.0, 3.0], [0.0, 0.0]]
+        """
+        return matrices.to_matrix(self.parts, resolve_weights(self, weight), parallel)
+
+    @property
+    def num_vertices(self) -> int:
+        """How many vertices there are."""
+        return self.topology.num_vertices
+
+    @property
+    def num_edges(self) -> int:
+        """How many edges there are. An undirected edge counts once."""
+        return len(self.topology.src)
+
+    @property
+    def directed(self) -> bool:
+        """Whether edges have a direction."""
+        return self.topology.directed
+
+    @property
+    def ids(self) -> Array:
+        """The ids, as a read-only NumPy array in vertex order."""
+        return self.index.array
+
+    @property
+    def csr(self) -> Adjacency:
+        """The out-edges of each vertex, as ``indptr``, ``indices`` and ``edge_ids``."""
+        return self.topology.outgoing
+
+    @property
+    def csc(self) -> Adjacency:
+        """The in-edges of each vertex. In an undirected graph this is `csr`."""
+        return self.topology.incoming
+
+    @property
+    def vertex_columns(self) -> list[str]:
+        """The names of the vertex properties."""
+        return self.vertex_properties.names
+
+    @property
+    def edge_columns(self) -> list[str]:
+        """The names of the edge properties."""
+        return self.edge_properties.names
+
+    @property
+    def vertices(self) -> pl.DataFrame:
+        """The vertex table: ``id`` and the properties, after ``label`` if there are labels.
+
+        Examples
+        --------
+        >>> gx.Graph.from_edges([2], [1]).with_vertex_columns(size=[5, 6]).vertices.rows()
+        [(1, 5), (2, 6)]
+        """
+        return _keyed(self.index.frame(), self.vertex_properties.frame())
+
+    @property
+    def edges(self) -> pl.DataFrame:
+        """The edge table, in input order: ``src``, ``dst`` and the properties.
+
+        With labels and types it also has ``src_label``, ``dst_label`` and ``type``.
+
+        Examples
+        --------
+        >>> gx.Graph.from_edges([2, 1], [1, 1], weight=[0.5, 2.0]).edges.rows()
+        [(2, 1, 0.5), (1, 1, 2.0)]
+        """
+        return _keyed(self.parts.edge_keys(), self.edge_properties.frame())
+
+    @property
+    def triplets(self) -> pl.DataFrame:
+        """The edge table with the properties of both ends, named as ``src.age`` and ``dst.age``.
+
+        Examples
+        --------
+        >>> g = gx.Graph.from_edges(["a"], ["b"]).with_vertex_columns(age=[30, 40])
+        >>> g.triplets.to_dicts()
+        [{'src': 'a', 'dst': 'b', 'src.age': 30, 'dst.age': 40}]
+        """
+        return _keyed(self.edges, self._end_columns(None))
+
+    @property
+    def vertex_tables(self) -> dict[str, pl.DataFrame]:
+        """Each vertex table by its labels, with only its own columns in their own types.
+
+        Examples
+        --------
+        >>> g = gx.Graph.from_tables({"src": ["ann"], "dst": [7]}, bipartite=("User", "Song"))
+        >>> g.vertex_tables["Song"].rows()
+        [(7,)]
+        """
+        tables = zip(self.index.labels, self.index.ids, self.vertex_properties.tables, strict=True)
+        return {":".join(key): beside(ids.series.to_frame(), own) for key, ids, own in tables}
+
+    def _end_columns(self, wanted: Sequence[str] | None) -> pl.DataFrame:
+        columns = [
+            self.vertex_properties.column(name).gather(ends).alias(f"{side}.{name}")
+            for side, ends in (("src", self.topology.src), ("dst", self.topology.dst))
+            for name in self.vertex_columns
+            if wanted is None or f"{side}.{name}" in wanted
+        ]
+        return frame_of(columns, self.num_edges)
+
+    def _edge_view(self, expression: pl.Expr) -> pl.DataFrame:
+        """Give as little of the triplets as an expression reads."""
+        names = expression.meta.root_names()
+        view = _keyed(self.edge_properties.frame(), self._end_columns(names))
+        if expression.meta.has_multiple_outputs() or not set(names) <= set(view.columns):
+            return self.triplets
+        return view
+
+    def per_vertex(self, value: Any, name: str) -> pl.Series:
+        """Make a vertex column from `VertexValues`, an array, a dict, an expression or a scalar."""
+        if isinstance(value, VertexValues):
+            value = align(value, self.index, name)
+        elif isinstance(value, Mapping):
+            rows = np.full(self.num_vertices, len(value))
+            rows[self.index.locate_all(list(value))] = np.arange(len(value))
+            return as_series([*value.values(), None], name).gather(rows)
+        return evaluate(value, name, self.num_vertices, "vertices", lambda _: self.vertices)
+
+    def vertex_numbers(self, value: Any, name: str, *, absent: float = np.nan) -> Floats:
+        """Make floats from a column name or as `per_vertex` does; a dict may leave ids `absent`."""
+        series = self.per_vertex(pl.col(value) if isinstance(value, str) else value, name)
+        if not (series.dtype.is_numeric() or series.dtype in (pl.Boolean, pl.Null)):
+            raise InputTypeError(f"{name} must be numbers, not {series.dtype}")
+        numbers = series.cast(pl.Float64)
+        return (numbers.fill_null(absent) if isinstance(value, Mapping) else numbers).to_numpy()
+
+    def per_edge(self, value: Any, name: str) -> pl.Series:
+        """Make an edge column from an array, an expression on the triplets, or a scalar."""
+        if isinstance(value, VertexValues):
+            raise InputTypeError(f"{name} needs a value for each edge, but got VertexValues")
+        return evaluate(value, name, self.num_edges, "edges", self._edge_view)
+
+    def with_vertex_columns(self, /, **columns: Any) -> "Graph":
+        """Give a graph with vertex columns added or replaced. All else is shared.
+
+        Parameters
+        ----------
+        **columns
+            `VertexValues` (aligned by id), arrays (by position), dicts (by id, null elsewhere),
+            Polars expressions on `vertices`, or scalars.
+
+        Examples
+        --------
+        >>> g = gx.Graph.from_edges(["a"], ["b"])
+        >>> g.with_vertex_columns(out=g.degrees("out"), city={"b": "Oslo"}).vertices.rows()
+        [('a', 1, None), ('b', 0, 'Oslo')]
+        """
+        refuse_reserved(columns, ("id",))
+        added = [self.per_vertex(value, name) for name, value in columns.items()]
+        graph = copy.copy(self)
+        graph.vertex_properties = self.vertex_properties.with_columns(added)
+        graph.edge_layouts = self.edge_layouts
+        return graph
+
+    def with_edge_columns(self, /, **columns: Any) -> "Graph":
+        """Give a graph with edge columns added or replaced. All else is shared.
+
+        Parameters
+        ----------
+        **columns
+            Arrays (in edge order), Polars expressions on `triplets`, or scalars.
+
+        Examples
+        --------
+        >>> g = gx.Graph.from_edges(["a"], ["b"], miles=[500])
+        >>> g.with_edge_columns(weight=1 / pl.col("miles")).edges.rows()
+        [('a', 'b', 500, 0.002)]
+        """
+        refuse_reserved(columns, ("src", "dst"))
+        added = [self.per_edge(value, name) for name, value in columns.items()]
+        graph = copy.copy(self)
+        graph.edge_properties = self.edge_properties.with_columns(added)
+        graph.edge_layouts = {k: v for k, v in self.edge_layouts.items() if k not in columns}
+        return graph
+
+    def degrees(self, direction: str = "both", *, weight: WeightLike = None) -> VertexValues:
+        """Count the edges at each vertex. Parallel edges each count, and a loop has two ends.
+
+        Parameters
+        ----------
+        direction : {"both", "out", "in"}
+            All are the same in an undirected graph.
+        weight : str, array_like or expression, optional
+            Add up this instead of counting.
+
+        Examples
+        --------
+        >>> gx.Graph.from_edges(["a", "a"], ["a", "b"], directed=False).degrees().to_dict()
+        {'a': 3, 'b': 1}
+        """
+        adjacency, weights = self.topology.along(direction), resolve_weights(self, weight)
+        if weights.column is None:
+            return VertexValues.on(self.index, np.diff(adjacency.indptr), "degree", weight=None)
+        sums = row_sums(adjacency.rows, weights.in_rows(adjacency))
+        return VertexValues.on(self.index, sums, "degree", weight=weights.name)
+
+    def neighbors(self, vertex: Key, direction: str = "out") -> Array:
+        """Give the distinct neighbours of a vertex as ids, in vertex order.
+
+        Parameters
+        ----------
+        vertex : id
+        direction : {"out", "in", "both"}
+
+        Examples
+        --------
+        >>> gx.Graph.from_edges([1, 1, 1, 4], [3, 2, 3, 1]).neighbors(1).tolist()
+        [2, 3]
+        """
+        u, rows = self.index.locate(vertex), self.topology.along(direction).rows
+        return self.index.keys(np.unique(rows.indices[rows.starts[u] : rows.ends[u]]))
+
+    def __contains__(self, vertex: Key) -> bool:
+        return bool(self.index.matches(vertex))
+
+    def __repr__(self) -> str:
+        return f"<Graph: {self.parts.describe()}>"
+
+
+def _keyed(keys: pl.DataFrame, properties: pl.DataFrame) -> pl.DataFrame:
+    return beside(keys, rename_reserved(properties, keys.columns))

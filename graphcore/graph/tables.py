@@ -1,0 +1,126 @@
+"""Accepting users' tables and columns as Polars frames and series."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from graphcore.errors import InputError, InputTypeError, UnknownColumnError
+
+# A Polars, pandas or Arrow table, or a dict of columns.
+TableLike = Any
+# A NumPy array, a Polars, pandas or Arrow column, or a sequence.
+ColumnLike = Any
+
+CONVERSION_ERRORS = (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError)
+
+
+def from_pandas(value: object) -> bool:
+    """Tell a pandas object, without importing pandas."""
+    return any(kind.__module__.partition(".")[0] == "pandas" for kind in type(value).__mro__)
+
+
+def as_series(values: ColumnLike, name: str, *, copy: bool = True) -> pl.Series:
+    """Convert a column. With `copy`, later changes to the caller's array cannot reach it."""
+    if isinstance(values, pl.Series):
+        return values.alias(name)
+    if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
+        raise InputTypeError(f"{name} must be an array, column or list, not {values!r:.60}")
+    try:
+        if isinstance(values, np.ma.MaskedArray):
+            masked = np.flatnonzero(np.ma.getmaskarray(values))
+            return as_series(values.data, name).scatter(masked, None)
+        if isinstance(values, np.ndarray) and values.dtype.kind not in "OT":
+            native = values.dtype.newbyteorder("=")
+            return pl.Series(name, np.array(values, native, copy=copy or None))
+        if from_pandas(values):
+            return pl.Series(name, values.copy() if copy else values, nan_to_null=True)  # type: ignore[attr-defined]
+        if hasattr(values, "__arrow_c_array__") or hasattr(values, "__arrow_c_stream__"):
+            return pl.Series(name, values)
+        return _from_items(list(values), name)
+    except CONVERSION_ERRORS as error:
+        reason = str(error).partition("\n")[0]
+        raise InputTypeError(f"{name} must hold values of one type ({reason})") from error
+
+
+def _from_items(items: list[Any], name: str) -> pl.Series:
+    kinds = set(map(type, items)) - {type(None)}
+    numeric = all(issubclass(kind, int | float | np.integer | np.floating) for kind in kinds)
+    fractional = numeric and any(issubclass(kind, float | np.floating) for kind in kinds)
+    # Polars would take the type of the first item, and refuse [1, 2.5].
+    return pl.Series(name, items, dtype=pl.Float64 if fractional else None)
+
+
+def as_frame(table: TableLike, name: str) -> pl.DataFrame:
+    """Convert a table, copying whatever the caller could change later."""
+    if isinstance(table, pl.LazyFrame):
+        return table.collect()
+    if isinstance(table, pl.DataFrame):
+        return table.clone()
+    if isinstance(table, Mapping) or (from_pandas(table) and hasattr(table, "columns")):
+        columns = [as_series(values, str(key)) for key, values in table.items()]
+        if len({column.name for column in columns}) < len(columns):
+            raise InputError(f"{name} has two columns of the same name")
+        check_lengths({column.name: len(column) for column in columns}, name)
+        return pl.DataFrame(columns)
+    if hasattr(table, "__arrow_c_stream__"):
+        return pl.DataFrame(table)
+    raise InputTypeError(
+        f"{name} must be a Polars, pandas or Arrow table or a dict of columns, "
+        f"not {type(table).__name__}"
+    )
+
+
+def check_lengths(lengths: Mapping[str, int], what: str) -> None:
+    """Refuse columns of different lengths."""
+    if len(set(lengths.values())) > 1:
+        listed = ", ".join(f"{name} has {length:,}" for name, length in lengths.items())
+        raise InputError(f"the columns of {what} differ in length: {listed}")
+
+
+def require_column(columns: Sequence[str], name: object, where: str, remedy: str = "") -> str:
+    """Refuse an unknown column, listing those that exist."""
+    if not isinstance(name, str) or name not in columns:
+        listed = ", ".join(map(repr, columns)) or "none"
+        raise UnknownColumnError(f"no column {name!r} in {where}; the columns are {listed}{remedy}")
+    return name
+
+
+def rename_reserved(frame: pl.DataFrame, reserved: Iterable[str]) -> pl.DataFrame:
+    """Append underscores to columns whose names the graph needs, so that none is lost."""
+    for name in reserved:
+        if name in frame.columns:
+            free = name + "_"
+            while free in frame.columns:
+                free += "_"
+            frame = frame.rename({name: free})
+    return frame
+
+
+def stack(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """Put tables one below another, with nulls where one lacks a column.
+
+    A column that is text in one table and a number in another is shown as text.
+    """
+    if len(frames) == 1:
+        return frames[0]
+    # Polars leaves out the rows of a table that has no columns.
+    padded = [frame.with_columns(pl.lit(None).alias("")) for frame in frames]
+    try:
+        return pl.concat(padded, how="diagonal_relaxed").drop("")
+    except pl.exceptions.PolarsError as error:
+        raise InputTypeError(
+            f"a column has types that cannot share one table ({error}); "
+            "read the tables singly, from vertex_tables or edge_tables"
+        ) from error
+
+
+def frame_of(columns: Sequence[pl.Series], height: int) -> pl.DataFrame:
+    """Make a table that has its height even if it has no columns."""
+    return pl.DataFrame(columns) if columns else pl.DataFrame(height=height)
+
+
+def beside(*parts: pl.DataFrame) -> pl.DataFrame:
+    """Put tables of one height side by side."""
+    return frame_of([column for part in parts for column in part], parts[0].height)

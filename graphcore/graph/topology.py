@@ -1,0 +1,51 @@
+"""Which vertices the edges join. Graphs that differ only in columns share one `Topology`."""
+
+from functools import cached_property
+from typing import Any
+
+from graphcore.arguments import one_of
+from graphcore.kernels.adjacency import Adjacency
+from graphcore.kernels.arrays import Vertices
+
+DIRECTIONS = ("out", "in", "both")
+
+
+class Topology:
+    """The endpoints of each edge as vertex positions, and the adjacency built from them."""
+
+    def __init__(self, src: Vertices, dst: Vertices, num_vertices: int, directed: bool) -> None:
+        self.src, self.dst, self.num_vertices, self.directed = src, dst, num_vertices, directed
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The adjacency is larger than the edge list, and quicker to build than to send.
+        return Topology, (self.src, self.dst, self.num_vertices, self.directed)
+
+    @cached_property
+    def both(self) -> Adjacency:
+        """Each edge in the rows of both its ends."""
+        return Adjacency(self.src, self.dst, self.num_vertices, both_ways=True)
+
+    @cached_property
+    def outgoing(self) -> Adjacency:
+        """CSR: each edge in the row of its source."""
+        return self._one_way(self.src, self.dst)
+
+    @cached_property
+    def incoming(self) -> Adjacency:
+        """CSC: each edge in the row of its destination."""
+        return self._one_way(self.dst, self.src)
+
+    def _one_way(self, sources: Vertices, targets: Vertices) -> Adjacency:
+        if not self.directed:
+            return self.both
+        return Adjacency(sources, targets, self.num_vertices, both_ways=False)
+
+    def along(self, direction: str) -> Adjacency:
+        """Give the rows that follow edges ``"out"``, ``"in"`` or ``"both"`` ways."""
+        if one_of("direction", direction, DIRECTIONS) == "both":
+            return self.both
+        return self.outgoing if direction == "out" else self.incoming
+
+    def against(self, direction: str) -> Adjacency:
+        """Give the rows that undo a step in that direction."""
+        return self.along({"out": "in", "in": "out"}.get(direction, direction))

@@ -1,0 +1,127 @@
+"""Turning arbitrary integers, such as ids or labels, into the numbers 0, 1, 2, ..."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from graphcore.kernels.arrays import (
+    Array,
+    Bitmap,
+    Offsets,
+    Vertices,
+    as_bits,
+    empty_bitmap,
+    offsets_of,
+    read_only,
+)
+from graphcore.kernels.bitmaps import set_shared_bit
+from graphcore.kernels.compile import kernel
+from graphcore.kernels.hashing import KeyTable
+from graphcore.kernels.intrinsics import count_bits, lowest_bit
+from graphcore.kernels.threads import Share, claims, count_chunks, parallel
+
+# Up to this much range for each value, a bitmap of the range is cheaper than a hash table.
+_DENSE_RANGE_PER_VALUE = 16
+_DENSE_RANGE_FLOOR = 1 << 16
+
+
+def number_ascending(columns: Sequence[Array]) -> tuple[Offsets, list[Vertices]]:
+    """Give the distinct values of signed integer columns, ascending, and each value's rank."""
+    columns = [read_only(column) for column in columns]
+    low, high = value_range(columns)
+    if high - low > _DENSE_RANGE_PER_VALUE * sum(map(len, columns)) + _DENSE_RANGE_FLOOR:
+        table = KeyTable()
+        codes = [table.intern(column.astype(np.int64, copy=False)) for column in columns]
+        keys = table.keys()
+        order = np.argsort(keys)
+        return keys[order], renumber(codes, order)
+
+    present = empty_bitmap(high - low + 1)
+    for column in columns:
+        parallel(_mark, len(column), column, low, present)
+    ranks = offsets_of(np.bitwise_count(present.view(np.uint64)))
+    distinct = np.empty(ranks[-1], np.int64)
+    parallel(_list_present, len(present), present, ranks, low, distinct, grain=1 << 10)
+    codes = [np.empty(len(column), np.int32) for column in columns]
+    for column, out in zip(columns, codes, strict=True):
+        parallel(_rank, len(column), column, low, present, ranks, out)
+    return distinct, codes
+
+
+def value_range(columns: Sequence[Array]) -> tuple[int, int]:
+    """Give the least and greatest value in signed integer columns, or (0, -1) if none."""
+    extremes = [np.empty((count_chunks(len(column)), 2), np.int64) for column in columns]
+    for column, out in zip(columns, extremes, strict=True):
+        parallel(_find_extremes, len(column), read_only(column), out)
+    found = np.concatenate(extremes)
+    return (int(found.min()), int(found.max())) if len(found) else (0, -1)
+
+
+def renumber(codes: Sequence[Vertices], order: Array) -> list[Vertices]:
+    """Rewrite codes so that ``order[0]`` becomes 0, ``order[1]`` becomes 1, and so on."""
+    new_code = np.empty(len(order), np.int32)
+    new_code[order] = np.arange(len(order), dtype=np.int32)
+    return [take(new_code, column) for column in codes]
+
+
+def take(values: Array, positions: Array) -> Array:
+    """Compute ``values[positions]`` on the pool. Every position must be in range."""
+    taken = np.empty(len(positions), values.dtype)
+    parallel(_take, len(positions), read_only(as_bits(values)), positions, as_bits(taken))
+    return taken
+
+
+@kernel
+def number_by_first_member(labels: Vertices, numbers: Vertices) -> int:
+    """Renumber labels in place by first appearance, and count them. `numbers` starts as -1."""
+    count = 0
+    for v in range(len(labels)):
+        if numbers[labels[v]] < 0:
+            numbers[labels[v]] = count
+            count += 1
+        labels[v] = numbers[labels[v]]
+    return count
+
+
+@kernel
+def _find_extremes(share: Share, values: Array, extremes: Offsets) -> None:
+    for chunk, lo, hi in claims(share):
+        low = high = values[lo]
+        for i in range(lo, hi):
+            low, high = min(low, values[i]), max(high, values[i])
+        extremes[chunk, 0], extremes[chunk, 1] = low, high
+
+
+@kernel
+def _mark(share: Share, values: Array, low: int, present: Bitmap) -> None:
+    for _, lo, hi in claims(share):
+        for i in range(lo, hi):
+            set_shared_bit(present, values[i] - low)
+
+
+@kernel
+def _list_present(share: Share, present: Bitmap, ranks: Offsets, low: int, out: Offsets) -> None:
+    for _, lo, hi in claims(share):
+        for i in range(lo, hi):
+            word = present[i]
+            for rank in range(ranks[i], ranks[i + 1]):
+                out[rank] = low + (i << 6) + lowest_bit(word)
+                word &= word - 1
+
+
+@kernel
+def _rank(
+    share: Share, values: Array, low: int, present: Bitmap, ranks: Offsets, out: Vertices
+) -> None:
+    for _, lo, hi in claims(share):
+        for i in range(lo, hi):
+            bit = values[i] - low
+            below = present[bit >> 6] & ((1 << (bit & 63)) - 1)
+            out[i] = ranks[bit >> 6] + count_bits(below)
+
+
+@kernel
+def _take(share: Share, values: Array, positions: Array, taken: Array) -> None:
+    for _, lo, hi in claims(share):
+        for i in range(lo, hi):
+            taken[i] = values[positions[i]]

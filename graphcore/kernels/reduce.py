@@ -1,0 +1,156 @@
+"""The segmented reduction: every vertex merges the messages that its edges bring.
+
+A receiver's messages are merged in an order that depends on the graph alone, so floating-point
+results are the same on any number of threads.
+"""
+
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from graphcore.kernels.arrays import Array, Floats, Offsets, read_only
+from graphcore.kernels.compile import functor, kernel
+from graphcore.kernels.intrinsics import fetch_add_ordered
+from graphcore.kernels.rows import UNWEIGHTED, weight_at
+from graphcore.kernels.threads import Share, claims, parallel, workers_for
+from graphcore.kernels.tiles import OFFSET_BITS, OFFSET_MASK, Tiles
+
+
+class Reduction(Protocol):
+    """What a `functor` must do to be reduced with."""
+
+    def gather(self, total: Any, u: int, v: int, slot: int) -> Any:
+        """Add to a total the message from `u` to `v`, along the edge in this slot."""
+
+    def merge(self, left: Any, right: Any) -> Any:
+        """Combine two partial totals of one vertex."""
+
+    def finish(self, block: int, lo: int, hi: int, totals: Array) -> None:
+        """Use the totals of the vertices `lo` to `hi`, while they are still in the cache."""
+
+
+class Reducer:
+    """Runs reductions over some tiles, keeping its scratch space from one run to the next."""
+
+    def __init__(self, tiles: Tiles, identity: np.generic) -> None:
+        self._tiles, self._identity = tiles, identity
+        self._work = len(tiles.pairs) + tiles.num_receivers
+        self._workers = workers_for(self._work)
+        self._pieces = np.diff(tiles.first_piece)
+        # A whole block uses its thread's buffer; each piece of a split block has its own.
+        split = self._pieces[tiles.piece_block] > 1
+        self._buffer_of = np.where(split, self._workers + split.cumsum() - 1, -1)
+        width = min(1 << tiles.block_bits, tiles.num_receivers)
+        self._buffers = np.empty((self._workers + split.sum(), width), identity.dtype)
+
+    def run(self, reduction: Reduction) -> None:
+        """Send a message along every edge, and hand each block of totals to `finish`."""
+        scratch = (self._buffers, self._buffer_of, self._pieces.copy())
+        parallel(
+            _reduce,
+            len(self._buffer_of),
+            *(self._tiles, reduction, self._identity, *scratch),
+            grain=1,
+            work=self._work,
+            workers=self._workers,
+        )
+
+
+@kernel
+def _reduce(
+    share: Share,
+    tiles: Tiles,
+    reduction: Reduction,
+    identity: Any,
+    buffers: Array,
+    buffer_of: Offsets,
+    pieces_left: Offsets,
+) -> None:
+    for piece, _, _ in claims(share):
+        block = tiles.piece_block[piece]
+        lo = block << tiles.block_bits
+        width = min(1 << tiles.block_bits, tiles.num_receivers - lo)
+        totals = buffers[share.worker if buffer_of[piece] < 0 else buffer_of[piece]]
+        for i in range(width):
+            totals[i] = identity
+        for sender_block in range(tiles.sender_blocks):
+            tile = block * tiles.sender_blocks + sender_block
+            base = sender_block << tiles.block_bits
+            start = max(tiles.bounds[tile], tiles.piece_bounds[piece])
+            for slot in range(start, min(tiles.bounds[tile + 1], tiles.piece_bounds[piece + 1])):
+                pair = np.int64(tiles.pairs[slot])
+                u, j = base + (pair >> OFFSET_BITS), pair & OFFSET_MASK
+                totals[j] = reduction.gather(totals[j], u, lo + j, slot)
+        if fetch_add_ordered(pieces_left, block, -1) > 1:
+            continue
+        # Whichever piece ends last merges them all, in their own order.
+        if buffer_of[piece] >= 0:
+            totals = buffers[buffer_of[tiles.first_piece[block]]]
+            for other in range(tiles.first_piece[block] + 1, tiles.first_piece[block + 1]):
+                for i in range(width):
+                    totals[i] = reduction.merge(totals[i], buffers[buffer_of[other], i])
+        reduction.finish(block, lo, lo + width, totals)
+
+
+@functor
+class Sum(NamedTuple):
+    """Adds messages."""
+
+    identity: float = 0.0
+
+    def merge(self, left: Any, right: Any) -> Any:
+        """Add."""
+        return left + right
+
+
+@functor
+class Min(NamedTuple):
+    """Keeps the least message. As in NumPy, NaN wins."""
+
+    identity: float = np.inf
+
+    def merge(self, left: Any, right: Any) -> Any:
+        """Keep the lesser."""
+        return np.minimum(left, right)
+
+
+@functor
+class Max(NamedTuple):
+    """Keeps the greatest message. As in NumPy, NaN wins."""
+
+    identity: float = -np.inf
+
+    def merge(self, left: Any, right: Any) -> Any:
+        """Keep the greater."""
+        return np.maximum(left, right)
+
+
+@functor
+class _WeightedValues(NamedTuple):
+    how: Sum | Min | Max
+    values: Floats
+    weights: Floats
+    out: Floats
+
+    def gather(self, total: float, u: int, v: int, slot: int) -> Any:
+        return self.how.merge(total, self.values[u] * weight_at(self.weights, slot))
+
+    def merge(self, left: float, right: float) -> Any:
+        return self.how.merge(left, right)
+
+    def finish(self, block: int, lo: int, hi: int, totals: Array) -> None:
+        for v in range(lo, hi):
+            self.out[v] = totals[v - lo]
+
+
+def reduce_values(
+    tiles: Tiles, how: Sum | Min | Max, values: Floats, weights: Floats = UNWEIGHTED
+) -> Floats:
+    """Reduce ``value of the sender * weight of the edge`` at each receiver.
+
+    With `Sum` this is a sparse matrix-vector product. `weights` are in the slots of the tiles.
+    """
+    out = np.empty(tiles.num_receivers)
+    reduction = _WeightedValues(how, read_only(values), weights, out)
+    Reducer(tiles, np.float64(how.identity)).run(reduction)
+    return out

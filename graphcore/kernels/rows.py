@@ -1,0 +1,69 @@
+"""Adjacency rows: how every kernel addresses the edges of a vertex."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphcore.kernels.arrays import Floats, Offsets, Vertices, read_only
+from graphcore.kernels.compile import inline, kernel
+from graphcore.kernels.intrinsics import prefetch
+from graphcore.kernels.threads import Share, claims, parallel
+
+# Stands for "every edge weighs 1", with the type of real weights so that kernels compile once.
+UNWEIGHTED: Floats = read_only(np.empty(0))
+# How many rows ahead a loop over scattered rows asks for memory.
+_LOOKAHEAD = 6
+
+
+class Rows(NamedTuple):
+    """Row `u` occupies the slots ``starts[u]:ends[u]`` of `indices`.
+
+    Rows need not touch or be in order, and there need not be as many as columns. Whatever
+    else an edge carries, such as its number or weight, is an array with the same slots.
+    """
+
+    starts: Offsets
+    ends: Offsets
+    indices: Vertices
+
+
+@inline
+def weight_at(weights: Floats, slot: int) -> float:
+    """Read a weight from an array that may be `UNWEIGHTED`."""
+    return weights[slot] if len(weights) else 1.0
+
+
+@inline
+def prefetch_rows(rows: Rows, weights: Floats, vertices: Vertices, i: int, end: int) -> None:
+    """Start loading the rows that a loop over ``vertices[i:end]`` will soon reach."""
+    if i + 2 * _LOOKAHEAD < end:
+        prefetch(rows.starts, vertices[i + 2 * _LOOKAHEAD])
+        slot = rows.starts[vertices[i + _LOOKAHEAD]]
+        prefetch(rows.indices, slot)
+        if len(weights):
+            prefetch(weights, slot)
+
+
+def longest_row(rows: Rows) -> int:
+    """Give the most slots that any row has."""
+    return int((rows.ends - rows.starts).max(initial=0))
+
+
+def row_sums(rows: Rows, weights: Floats) -> Floats:
+    """Add up the weights in each row."""
+    sums = np.empty(len(rows.starts))
+    parallel(_row_sums, len(sums), rows, weights, sums, grain=1 << 13)
+    return sums
+
+
+@kernel
+def _row_sums(share: Share, rows: Rows, weights: Floats, sums: Floats) -> None:
+    for _, lo, hi in claims(share):
+        for u in range(lo, hi):
+            total = 0.0
+            if len(weights):
+                for slot in range(rows.starts[u], rows.ends[u]):
+                    total += weights[slot]
+            else:
+                total += rows.ends[u] - rows.starts[u]
+            sums[u] = total
