@@ -23,7 +23,9 @@ def pytest_addoption(parser):
 def pytest_generate_tests(metafunc):
     if "work" in metafunc.fixturenames:
         inputs = metafunc.config.getoption("--graph") or workloads.FAMILIES
-        metafunc.parametrize("work", inputs, indirect=True, scope="session", ids=lambda x: Path(x).name)
+        metafunc.parametrize(
+            "work", inputs, indirect=True, scope="session", ids=lambda x: Path(x).name
+        )
 
 
 @pytest.fixture(scope="session")

@@ -31,7 +31,7 @@ class Ledger:
         self.notes.append((what, measured, target))
 
     def lines(self):
-        yield "| Job | Graph | First call (s) | Repeat (s) | Fastest peer (s) | Ratio | GAP (s) | Ratio |"
+        yield "| Job | Graph | First (s) | Repeat (s) | Best peer (s) | Ratio | GAP (s) | Ratio |"
         yield "|---|---|--:|--:|---|--:|--:|--:|"
         means, against_gap = [], []
         for job, graphs in self.seconds.items():
@@ -55,7 +55,13 @@ class Ledger:
                 target = f"at least {TARGETS.get(job, ROW_TARGET)}x"
                 means.append((f"{job}, geometric mean", f"{geometric_mean(ratios):.1f}x", target))
         if against_gap:
-            means.append(("against GAP, geometric mean", f"{geometric_mean(against_gap):.2f}x", "at least 1x"))
+            means.append(
+                (
+                    "against GAP, geometric mean",
+                    f"{geometric_mean(against_gap):.2f}x",
+                    "at least 1x",
+                )
+            )
         yield from ("", "| Measure | Result | Target |", "|---|---|---|")
         yield from (f"| {' | '.join(row)} |" for row in means + self.notes)
 

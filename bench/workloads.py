@@ -13,7 +13,7 @@ SIZES = {"small": (10, 4, 40), "usual": (20, 1000, 1400), "large": (23, 10_000, 
 
 @dataclass
 class Workload:
-    """An undirected edge list on the vertices 0 to n - 1, with whole weights from 1 to 255."""
+    """Undirected edges in random order on the vertices 0 to n - 1, weighing from 1 to 255."""
 
     name: str
     n: int
@@ -54,5 +54,6 @@ def _workload(name, graph, src, dst, seed):
     components = np.asarray(gx.connected_components(graph))
     largest = np.flatnonzero(components == np.bincount(components).argmax())
     weight = random.integers(1, 256, len(src)).astype(float)
-    ends = (src.astype(np.int64), dst.astype(np.int64))
+    order = random.permutation(len(src))
+    ends = (src[order].astype(np.int64), dst[order].astype(np.int64))
     return Workload(name, graph.num_vertices, *ends, weight, random.choice(largest, 3).tolist())

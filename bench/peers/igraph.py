@@ -32,7 +32,11 @@ def _labels(clustering):
 
 
 def components(work):
-    return work.once(graph).connected_components, _labels
+    g = work.once(graph).copy()
+    # igraph remembers that a graph is connected. Removing an edge makes it forget.
+    g.add_edge(0, 0)
+    g.delete_edges([g.ecount() - 1])
+    return g.connected_components, _labels
 
 
 def leiden(work):

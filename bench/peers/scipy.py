@@ -7,7 +7,10 @@ from bench.peers import DAMPING, ITERATIONS, LAST_CHANGE
 
 def matrix(work, weight=None):
     data = np.ones(len(work.src)) if weight is None else weight
-    ends = np.concatenate([work.src, work.dst], dtype=np.int32), np.concatenate([work.dst, work.src], dtype=np.int32)
+    ends = (
+        np.concatenate([work.src, work.dst], dtype=np.int32),
+        np.concatenate([work.dst, work.src], dtype=np.int32),
+    )
     return sparse.csr_array((np.concatenate([data, data]), ends), shape=(work.n, work.n))
 
 

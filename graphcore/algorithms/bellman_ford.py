@@ -30,20 +30,20 @@ class _Relaxation(NamedTuple):
 
 
 def bellman_ford(
-    rows: Rows, weights: Floats, sources: Vertices, report: Report
-) -> tuple[Floats, Vertices]:
-    """Give the distances and a negative cycle, closed and in path order, or empty if none."""
+    rows: Rows, weights: Floats, distances: Floats, sources: Vertices, report: Report
+) -> Vertices:
+    """Spread `distances` in place. Give a negative cycle, closed and in order, or none."""
     n = len(rows.starts)
     parents, queue = np.full(n, _NONE, np.int32), np.empty(n, np.int32)
-    state = _Relaxation(np.full(n, np.inf), np.zeros(n), parents, queue, np.zeros(n, bool))
-    state.distances[sources], state.queued[sources], queue[: len(sources)] = 0, True, sources
+    state = _Relaxation(distances, np.zeros(n), parents, queue, np.zeros(n, bool))
+    state.queued[sources], queue[: len(sources)] = True, sources
     head, tail, cycle = 0, len(sources), np.empty(n + 1, np.int32)
     while head < tail:
         head, tail = _relax(rows, weights, state, head, tail, max(n, _MIN_WORK_BETWEEN_CHECKS))
         if length := _find_cycle(parents, np.full(n, _NONE, np.int32), cycle):
-            return state.distances, cycle[:length][::-1]
+            return cycle[:length][::-1]
         report(head / (tail + n))
-    return state.distances, cycle[:0]
+    return cycle[:0]
 
 
 @kernel

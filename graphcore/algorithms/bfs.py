@@ -1,5 +1,6 @@
 """Breadth-first search, on the push/pull frontier."""
 
+import math
 from typing import Any
 
 from graphcore.algorithms.dispatch import algorithm
@@ -8,7 +9,8 @@ from graphcore.arguments import real_number
 from graphcore.graph.graph import Graph
 from graphcore.graph.index import Key
 from graphcore.graph.weights import Weights
-from graphcore.kernels.frontier import UNREACHED, traverse
+from graphcore.kernels.frontier import UNREACHED
+from graphcore.kernels.traversal import traverse
 from graphcore.progress import progress_bar
 
 
@@ -51,13 +53,14 @@ def bfs(
     >>> gx.bfs(g, 1, direction="both").path_to(4)
     [1, 2, 3, 4]
     """
-    n, topology = graph.num_vertices, graph.topology
+    topology = graph.topology
     search = Search(topology, direction, Weights(None, None), locate_sources(graph, source))
-    max_level = n if cutoff is None else int(min(real_number("cutoff", cutoff, 0), n))
+    bound = math.inf if cutoff is None else real_number("cutoff", cutoff, 0)
     goal = UNREACHED if target is None else graph.index.locate(target, "target")
     rows, back = topology.along(direction).rows, topology.against(direction)
     with progress_bar(progress, "BFS") as report:
         # Pulling saves less than building the reverse rows for it would cost.
         reverse = back.rows if back.is_built else None
-        levels = traverse(rows, reverse, search.sources, max_level=max_level, target=goal, report=report)
-    return Distances.of(graph, search, levels, "hops", method="bfs", target=target, cutoff=cutoff)
+        hops = traverse(rows, reverse, search.sources, bound, goal, report)
+    info = {"method": "bfs", "target": target, "cutoff": cutoff}
+    return Distances.of(graph, search, hops, "hops", bound, goal, **info)

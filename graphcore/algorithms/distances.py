@@ -14,8 +14,9 @@ from graphcore.graph.index import Key
 from graphcore.graph.topology import Topology
 from graphcore.graph.values import VertexValues, select
 from graphcore.graph.weights import Weights
-from graphcore.kernels.arrays import Array, Flags, Floats, Offsets, Vertices
+from graphcore.kernels.arrays import Flags, Floats, Offsets, Vertices
 from graphcore.kernels.compile import kernel
+from graphcore.kernels.frontier import UNREACHED
 from graphcore.kernels.rows import Rows, weight_at
 
 
@@ -30,24 +31,34 @@ class Search(NamedTuple):
 
 def locate_sources(graph: Graph, source: Any) -> Vertices:
     """Give the distinct positions of one source or many."""
-    return np.unique(select(source, graph.index, "source"))
+    positions = select(source, graph.index, "source")
+    return positions if len(positions) == 1 else np.unique(positions)
 
 
 class Distances(VertexValues):
     """`VertexValues` that hold distances, ``inf`` where a vertex was not reached."""
 
     _search: Search
-    # A private copy, so that users may change the values. A negative level means unreached.
+    # A private copy, so that users may change the values.
     # It is not cut at the bound, as with negative weights a path can pass farther vertices.
-    _reached: Array
+    _reached: Floats
     _bound: float
 
     @classmethod
     def of(
-        cls, graph: Graph, search: Search, reached: Array, name: str, bound: float = np.inf, **info: Any
+        cls,
+        graph: Graph,
+        search: Search,
+        reached: Floats,
+        name: str,
+        cutoff: float,
+        target: int,
+        /,
+        **info: Any,
     ) -> "Distances":
-        """Wrap the outcome of a search, which is either distances or integer levels."""
-        distances = reached.copy() if reached.dtype == np.float64 else _levels_as_floats(reached)
+        """Wrap the outcome of a search, which need be right only as far as it was asked to go."""
+        bound = cutoff if target == UNREACHED else min(cutoff, reached[target])
+        distances = reached.copy()
         if bound < np.inf:
             distances[distances > bound] = np.inf
         result = cls.on(graph.index, distances, name, weight=search.weights.name, **info)
@@ -71,8 +82,6 @@ class Distances(VertexValues):
         (['a', 'b', 'c'], ['a'], [])
         """
         end = self.vertex_index.locate(target, "target")
-        if self._reached.dtype != np.float64:
-            self._reached = _levels_as_floats(self._reached)
         if self._reached[end] == np.inf or self._reached[end] > self._bound:
             return []
         topology, direction, weights, sources = self._search
@@ -86,18 +95,6 @@ class Distances(VertexValues):
             raise InputError(f"rounding of the weights leaves no exact path to {target!r}")
         keys: list[Key] = self.vertex_index.keys(path[:length][::-1]).tolist()
         return keys
-
-
-def _levels_as_floats(levels: Vertices) -> Floats:
-    distances = np.empty(len(levels))
-    _convert_levels(levels, distances)
-    return distances
-
-
-@kernel
-def _convert_levels(levels: Vertices, distances: Floats) -> None:
-    for v in range(len(levels)):
-        distances[v] = levels[v] if levels[v] >= 0 else np.inf
 
 
 @kernel

@@ -91,7 +91,9 @@ def label_propagation(
                 rounds, settled = _synchronous_rounds(level, labels, pinned, limit, report)
             else:
                 rules = Rules(tie_rounds, limit)
-                rounds, settled = move_vertices(level, labels, random, rules, pinned=pinned, report=report)
+                rounds, settled = move_vertices(
+                    level, labels, random, rules, pinned=pinned, report=report
+                )
         return {"iterations": rounds, "converged": settled, "weight": weights.name}
 
     if initial is None:
@@ -111,7 +113,9 @@ def label_propagation(
         labels[unreached] = fresh + len(distinct)
         distinct = pl.concat([distinct.cast(pl.Int64), pl.Series(added)])
     count = np.count_nonzero(np.bincount(labels[labels != NO_LABEL]))
-    return VertexValues.on(graph.index, _decode(distinct, labels), "community", count=int(count), **info)
+    return VertexValues.on(
+        graph.index, _decode(distinct, labels), "community", count=int(count), **info
+    )
 
 
 def _ranks_of_ids(graph: Graph) -> Vertices:
@@ -122,7 +126,7 @@ def _ranks_of_ids(graph: Graph) -> Vertices:
 
 def _pinned(graph: Graph, fixed: Any, labels: Vertices) -> Flags:
     if fixed is None or isinstance(fixed, bool):
-        return (labels != NO_LABEL) & bool(fixed)
+        return np.where(labels == NO_LABEL, False, bool(fixed))
     pinned = np.zeros(len(labels), bool)
     pinned[select(fixed, graph.index, "fixed vertex")] = True
     if (unlabelled := pinned & (labels == NO_LABEL)).any():

@@ -142,7 +142,9 @@ def move_vertices(
 
     head, tail = 0, _collect(state.awake, runs, run_bits, queue, True)
     while head < tail and rounds < rules.max_rounds:
-        head, tail, rounds, stalled = _drain(level, state, tallies, queue, head, tail, rounds, rules)
+        head, tail, rounds, stalled = _drain(
+            level, state, tallies, queue, head, tail, rounds, rules
+        )
         if stalled:
             break
     return rounds, head == tail

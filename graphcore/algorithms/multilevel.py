@@ -4,6 +4,7 @@ The two differ in how they split a community into the connected parts that becom
 of the next level. The answer is the vertices of the last level, so it is always connected.
 """
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -81,13 +82,16 @@ def optimise(
     rules = Rules(min_gain=_MIN_MODULARITY_GAIN * total)
     with progress_bar(progress, method.name) as report:
         for done in range(iterations):
-            labels, top = _climb(
-                method, level, labels, random, rules, lambda part: report((done + part) / iterations)
-            )
+            this_run = functools.partial(_report_part, report, done, iterations)
+            labels, top = _climb(method, level, labels, random, rules, this_run)
     between = float(row_sums(top.rows, top.weights).sum()) / 2
     expected = float(penalty(1, (top.strengths**2).sum())) / 2
     score = (total - between - expected) / total if total else 0.0
     return as_partition(graph, labels, modularity=score, weight=weights.name)
+
+
+def _report_part(report: Report, done: int, total: int, fraction: float) -> None:
+    report((done + fraction) / total)
 
 
 def _first_level(graph: Graph, weights: Weights, resolution: float) -> tuple[Level, float]:
@@ -99,7 +103,9 @@ def _first_level(graph: Graph, weights: Weights, resolution: float) -> tuple[Lev
         raise InputError("the weights overflow 64-bit floats; rescale them")
     strengths: Array = degrees / math.sqrt(2)
     if graph.directed:
-        outward = np.bincount(graph.topology.src, weights.values if weights.column else None, len(degrees))
+        outward = np.bincount(
+            graph.topology.src, weights.values if weights.column else None, len(degrees)
+        )
         strengths = outward + 1j * np.maximum(degrees - outward, 0)
     strengths *= math.sqrt(resolution) / math.sqrt(total or 1)
     return Level(both.rows, weights.in_rows(both), strengths), total
@@ -123,19 +129,21 @@ def _climb(
     report: Report,
 ) -> tuple[Vertices, Level]:
     """Contract until nothing merges. Give each first-level vertex's top vertex, and the top."""
-    steps, first_size = [], len(level.rows.indices)
+    steps: list[Vertices] = []
+    first_size = len(level.rows.indices)
     while True:
         n = len(labels)
         move_vertices(level, labels, random, rules)
         parts, count = method.split(level, labels, numbered(labels, 2 * n))
-        if count == n:
+        # The first level is contracted even if nothing merged, to be rid of its loops.
+        if count == n and (steps or not n):
             break
         members = members_of(parts, count)
         level = _contract(level, parts, members)
         steps.append(parts)
         inherited = take(labels, members.vertices[members.indptr[:-1]])
         labels = inherited if method.keeps_communities else np.arange(count, dtype=np.int32)
-        report(1 - len(level.rows.indices) / first_size / (1 + len(steps)))
+        report(1 - len(level.rows.indices) / max(first_size, 1) / (1 + len(steps)))
     labels = np.arange(n, dtype=np.int32)
     for parts in reversed(steps):
         labels = take(labels, parts)

@@ -92,7 +92,9 @@ def pagerank(
     damping = real_number("damping", damping, 0, 1)
     tolerance = real_number("tolerance", tolerance, 0)
     fixed = iterations is not None
-    limit = whole_number("iterations", iterations) if fixed else _iteration_limit(damping, tolerance)
+    limit = (
+        whole_number("iterations", iterations) if fixed else _iteration_limit(damping, tolerance)
+    )
     weights = resolve_weights(graph, weight, strengths=True)
     restart = _restart_distribution(graph, seeds, personalization)
     start = restart if initial is None else _distribution(graph, initial, "initial")
@@ -154,7 +156,9 @@ def _distribution(graph: Graph, values: Any, name: str) -> Floats:
     wrong = ~(np.isfinite(mass) & (mass >= 0))
     if wrong.any():
         at = int(wrong.argmax())
-        raise InputError(f"{name} must be finite and not negative: {graph.index.key(at)!r} has {mass[at]}")
+        raise InputError(
+            f"{name} must be finite and not negative: {graph.index.key(at)!r} has {mass[at]}"
+        )
     if len(mass) and not mass.any():
         raise InputError(f"{name} must give some vertex a positive weight")
     mass = mass / mass.max(initial=0)

@@ -3,9 +3,10 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from graphcore.algorithms.bellman_ford import bellman_ford
 from graphcore.algorithms.bfs import bfs
-from graphcore.algorithms.delta_stepping import NO_TARGET, delta_stepping
 from graphcore.algorithms.dispatch import algorithm
 from graphcore.algorithms.distances import Distances, Search, locate_sources
 from graphcore.arguments import real_number
@@ -13,6 +14,8 @@ from graphcore.errors import InputError, NegativeCycleError
 from graphcore.graph.graph import Graph
 from graphcore.graph.index import Key
 from graphcore.graph.weights import AUTO, WeightLike, resolve_weights
+from graphcore.kernels.frontier import UNREACHED
+from graphcore.kernels.stepping import settle_distances
 from graphcore.progress import progress_bar
 
 _CYCLE_IDS_SHOWN = 12
@@ -73,33 +76,40 @@ def shortest_paths(
     if weights.column is None:
         if weight is AUTO:
             _refuse_to_guess(graph)
-        hops = bfs(graph, source, target=target, cutoff=cutoff, direction=direction, progress=progress)
+        hops = bfs(
+            graph, source, target=target, cutoff=cutoff, direction=direction, progress=progress
+        )
         hops.name = "distance"
         return hops
 
     negative = weights.extremes[0] < 0
     lowest = -math.inf if negative else 0
     bound = math.inf if cutoff is None else real_number("cutoff", cutoff, lowest)
-    goal = NO_TARGET if target is None else graph.index.locate(target, "target")
+    goal = UNREACHED if target is None else graph.index.locate(target, "target")
     search = Search(graph.topology, direction, weights, locate_sources(graph, source))
     adjacency = graph.topology.along(direction)
-    problem = (adjacency.rows, weights.in_rows(adjacency), search.sources)
+    reached = np.full(graph.num_vertices, np.inf)
+    reached[search.sources] = 0
+    problem = (adjacency.rows, weights.in_rows(adjacency), reached, search.sources)
     with progress_bar(progress, "Shortest paths") as report:
         if negative:
-            reached, cycle = bellman_ford(*problem, report)
+            cycle = bellman_ford(*problem, report)
             if len(cycle):
-                raise _cycle_error(graph.index.keys(cycle[::-1] if direction == "in" else cycle).tolist())
+                raise _cycle_error(
+                    graph.index.keys(cycle[::-1] if direction == "in" else cycle).tolist()
+                )
         else:
-            reached = delta_stepping(*problem, bound, goal, report)
+            settle_distances(*problem, bound, goal, report)
     method = "bellman-ford" if negative else "delta-stepping"
     info = {"method": method, "target": target, "cutoff": cutoff}
-    bound = bound if target is None else min(bound, reached[goal])
-    return Distances.of(graph, search, reached, "distance", bound, **info)
+    return Distances.of(graph, search, reached, "distance", bound, goal, **info)
 
 
 def _refuse_to_guess(graph: Graph) -> None:
     tables = graph.edge_properties.tables
-    numeric = {name: 0 for table in tables for name, kind in table.schema.items() if kind.is_numeric()}
+    numeric = {
+        name: 0 for table in tables for name, kind in table.schema.items() if kind.is_numeric()
+    }
     if numeric:
         raise InputError(
             f"there is no 'weight' column, but there are numeric edge columns: "

@@ -12,12 +12,13 @@ from graphcore.graph.columns import Properties, evaluate
 from graphcore.graph.ids import IdColumn, Ids, as_id_column, is_blank
 from graphcore.graph.index import Labels, VertexIndex, parse_labels
 from graphcore.graph.parts import Parts
-from graphcore.graph.tables import (frame_of,
+from graphcore.graph.tables import (
     ColumnLike,
     TableLike,
     as_frame,
     as_series,
     check_lengths,
+    frame_of,
     rename_reserved,
     require_column,
 )
@@ -88,7 +89,7 @@ def from_edges(
     if num_vertices is None:
         return _assemble([_VertexTable(())], [edges], Rules(directed))
     n = whole_number("num_vertices", num_vertices, high=MAX_VERTICES)
-    ends = (_as_positions(end, n) for end in (edges.src, edges.dst))
+    ends = _as_positions(edges.src, n), _as_positions(edges.dst, n)
     return numbered_parts(*ends, {(): n}, directed, edges.properties)
 
 

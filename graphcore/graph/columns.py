@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from graphcore.errors import InputError, UnknownColumnError
-from graphcore.graph.tables import frame_of, as_series, stack
+from graphcore.graph.tables import as_series, frame_of, stack
 
 
 class Properties(NamedTuple):

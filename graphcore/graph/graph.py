@@ -7,16 +7,23 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
+from graphcore.errors import InputTypeError
 from graphcore.graph import building, matrices
 from graphcore.graph.columns import Properties, evaluate, refuse_reserved
 from graphcore.graph.edge_column import EdgeColumn
 from graphcore.graph.index import Key, VertexIndex
 from graphcore.graph.parts import Parts
-from graphcore.graph.tables import frame_of, ColumnLike, TableLike, as_series, beside, rename_reserved
+from graphcore.graph.tables import (
+    ColumnLike,
+    TableLike,
+    as_series,
+    beside,
+    frame_of,
+    rename_reserved,
+)
 from graphcore.graph.topology import Topology
 from graphcore.graph.values import VertexValues, align
 from graphcore.graph.weights import AUTO, WeightLike, resolve_weights
-from graphcore.errors import InputTypeError
 from graphcore.kernels.adjacency import Adjacency
 from graphcore.kernels.arrays import Array, Floats
 from graphcore.kernels.rows import row_sums

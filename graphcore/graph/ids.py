@@ -189,10 +189,10 @@ class Ids:
             key = int(key)
         if isinstance(key, bool) or not isinstance(key, str if self.is_text else numbers.Integral):
             return MISSING
-        wanted: Any = str(key) if self.is_text else int(key)  # type: ignore[call-overload]
+        wanted: Any = str(key) if self.is_text else int(key)
         if self.ascending:
             convert: Any = str if self.is_text else int
-            position = bisect.bisect_left(self.column, wanted, key=convert)  # type: ignore[call-overload]
+            position = bisect.bisect_left(self.column, wanted, key=convert)
             found = position < len(self) and convert(self.column[position]) == wanted
             return int(position) if found else MISSING
         if not self.is_text and not -(2**63) <= wanted < 2**64:
@@ -239,7 +239,7 @@ def _hashes(text: pl.Series, seed: int) -> Offsets:
 def _intern_text(
     columns: list[pl.Series], expected: int = 0
 ) -> tuple[KeyTable, int, pl.Series, list[Vertices]]:
-    """Number text by its hash, then check every row, so that a collision cannot merge two ids."""
+    """Intern text by its hash, then check every row, so that a collision cannot merge two ids."""
     for seed in itertools.count():
         table, codes, firsts = KeyTable(expected), [], []
         for column in columns:

@@ -77,7 +77,7 @@ class VertexIndex:
         pairs = zip(names[tables], self.array[positions].tolist(), strict=True)
         return np.fromiter(pairs, object, len(positions))
 
-    def key(self, position: int) -> Key:
+    def key(self, position: int | np.integer[Any]) -> Key:
         """Give the key of one vertex, as plain Python values."""
         return self.keys(np.array([position])).tolist()[0]
 

@@ -1,5 +1,6 @@
 """To and from SciPy's sparse matrices. SciPy is imported only here, and only when used."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,9 +10,10 @@ from graphcore.arguments import flag, one_of
 from graphcore.errors import InputError, InputTypeError
 from graphcore.graph.building import numbered_parts, parse_sides
 from graphcore.graph.ids import check_vertex_count
+from graphcore.graph.index import Labels
 from graphcore.graph.parts import Parts
-from graphcore.graph.weights import Weights
 from graphcore.graph.tables import frame_of
+from graphcore.graph.weights import Weights
 from graphcore.kernels.arrays import Array, offsets_of
 from graphcore.kernels.grouping import Grouping
 
@@ -32,7 +34,8 @@ def from_matrix(
             f"the matrix is {height} x {width}; pass bipartite=('Row', 'Column') to read its "
             "rows and columns as different vertices"
         )
-    sizes = dict(zip(parse_sides(bipartite), entries.shape, strict=True)) if bipartite else {(): height}
+    sides: Sequence[Labels] = parse_sides(bipartite) if bipartite else [()]
+    sizes = dict(zip(sides, (height, width), strict=False))
     check_vertex_count(sum(sizes.values()))
     zeros = entries.nnz - int(np.count_nonzero(entries.data))
     if zeros and (not flag("keep_zeros", keep_zeros) or entries.dtype == bool):
@@ -55,12 +58,13 @@ def _as_coo(matrix: Any) -> Any:
     from scipy import sparse
 
     try:
-        entries = sparse.coo_array(matrix if sparse.issparse(matrix) else np.asarray(matrix))
+        given: Any = matrix if sparse.issparse(matrix) else np.asarray(matrix)
+        entries = sparse.coo_array(given)
         # Users can edit a matrix's arrays, so have the constructor check the indices again.
         entries = sparse.coo_array((entries.data, entries.coords), shape=entries.shape)
     except (TypeError, ValueError) as error:
         raise InputTypeError(f"the matrix is not a valid sparse or dense array: {error}") from error
-    if entries.ndim != 2 or entries.dtype.kind not in "biuf":  # noqa: PLR2004
+    if entries.ndim != 2 or entries.dtype.kind not in "biuf":
         raise InputTypeError(
             f"the matrix must be real and two-dimensional, not {entries.dtype} of {entries.shape}"
         )
@@ -72,9 +76,9 @@ def _check_symmetric(matrix: Any) -> None:
     n = matrix.shape[0]
     rows = np.repeat(np.arange(n, dtype=np.int32), np.diff(matrix.indptr))
     by_column = Grouping(matrix.indices.astype(np.int32), n)
-    data = matrix.data.astype(np.float64) if matrix.data.itemsize > 8 else matrix.data  # noqa: PLR2004
+    data = matrix.data.astype(np.float64) if matrix.data.itemsize > 8 else matrix.data
     mirrored = by_column.arrange(data)
-    same_values = (mirrored == data) | ((mirrored != mirrored) & (data != data))  # noqa: PLR0124
+    same_values = (mirrored == data) | ((mirrored != mirrored) & (data != data))
     if not (same_values.all() and np.array_equal(by_column.arrange(rows), matrix.indices)):
         differences = (matrix != matrix.T).tocoo()
         where = f" at ({differences.row[0]}, {differences.col[0]})" if differences.nnz else ""

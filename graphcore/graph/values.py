@@ -330,7 +330,9 @@ class _ById:
         self._index, self._values = index, values
 
     def _positions(self, keys: Any) -> Any:
-        return self._index.locate(keys) if self._index.is_one_key(keys) else select(keys, self._index)
+        return (
+            self._index.locate(keys) if self._index.is_one_key(keys) else select(keys, self._index)
+        )
 
     def __getitem__(self, keys: Any) -> Any:
         return self._values[self._positions(keys)]
@@ -346,14 +348,20 @@ def align(values: Any, index: VertexIndex, what: str) -> Array:
     if theirs is None:
         if array.ndim == 0 or len(array) != len(index):
             given = f"{len(array):,} values" if array.ndim else f"{values!r:.60}"
-            raise InputError(f"{what} needs a value for each of {len(index):,} vertices: got {given}")
+            raise InputError(
+                f"{what} needs a value for each of {len(index):,} vertices: got {given}"
+            )
         return array
     if theirs.equals(index):
         return array
     positions = theirs.find_all(index)
     if len(theirs) != len(index) or positions.min(initial=0) == MISSING:
         lacking = positions.min(initial=0) == MISSING
-        key = index.key(positions.argmin()) if lacking else theirs.key(index.find_all(theirs).argmin())
+        key = (
+            index.key(positions.argmin())
+            if lacking
+            else theirs.key(index.find_all(theirs).argmin())
+        )
         raise InputError(
             f"{what} comes from a graph with other ids ({key!r} is in only one of them); "
             "use .reindex(g, fill=...) to match them"

@@ -75,7 +75,9 @@ def resolve_weights(graph: "Graph", weight: WeightLike, *, strengths: bool = Fal
     if isinstance(weight, str):
         name = require_column(graph.edge_columns, weight, "the edges")
         if name not in graph.edge_layouts:
-            graph.edge_layouts[name] = EdgeColumn(_as_floats(graph, graph.edge_properties.column(name)))
+            graph.edge_layouts[name] = EdgeColumn(
+                _as_floats(graph, graph.edge_properties.column(name))
+            )
         weights = Weights(name, graph.edge_layouts[name])
     else:
         name = "expression" if isinstance(weight, pl.Expr) else "array"
@@ -88,7 +90,9 @@ def resolve_weights(graph: "Graph", weight: WeightLike, *, strengths: bool = Fal
 
 def _as_floats(graph: "Graph", series: pl.Series) -> Floats:
     if series.dtype == pl.String and series.null_count() < len(series):
-        row = (series.cast(pl.Float64, strict=False).is_null() & series.is_not_null()).arg_max() or 0
+        row = (
+            series.cast(pl.Float64, strict=False).is_null() & series.is_not_null()
+        ).arg_max() or 0
         raise InputTypeError(
             f"weights must be numbers, but the column {series.name!r} is text: "
             f"{graph.parts.describe_edge(row)} has {series[row]!r}; correct it, or pass weight=None"
@@ -108,7 +112,8 @@ def _check(graph: "Graph", weights: Weights, strengths: bool) -> None:
         wrong, problem = np.isinf(weights.values), "is infinite"
     else:
         return
+    edge = graph.parts.describe_edge(int(wrong.argmax()))
     raise InputError(
-        f"the weight ({weights.name}) of {graph.parts.describe_edge(int(wrong.argmax()))} {problem}; "
+        f"the weight ({weights.name}) of {edge} {problem}; "
         "correct or drop such edges, or pass weight=None"
     )

@@ -31,6 +31,13 @@ def set_shared_bit(bitmap: Bitmap, v: int) -> None:
 
 
 @kernel
+def set_bits(bitmap: Bitmap, vertices: Vertices) -> None:
+    """Add some vertices to a set."""
+    for i in range(len(vertices)):
+        set_bit(bitmap, vertices[i])
+
+
+@kernel
 def list_bits(bitmap: Bitmap, out: Vertices) -> int:
     """Write out the members in ascending order, and count them."""
     count = 0

@@ -80,7 +80,9 @@ def kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """Let kernels call a function at no cost. In Python it stays an ordinary function."""
-    overload(function, jit_options=_INLINE_OPTIONS, strict=False)(_like(function, lambda _: function))
+    overload(function, jit_options=_INLINE_OPTIONS, strict=False)(
+        _like(function, lambda _: function)
+    )
     return function
 
 

@@ -4,13 +4,18 @@ These exist only inside kernels. Atomics are relaxed unless they say otherwise: 
 through the pool, which orders everything else.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic as _intrinsic
 
-intrinsic: Any = _intrinsic
+
+def intrinsic(typer: Callable[..., Any]) -> Callable[..., Any]:
+    """Define an operation by a function that gives its signature and its code generator."""
+    operation: Callable[..., Any] = _intrinsic(typer)
+    return operation
 
 
 def _element(context: Any, builder: Any, signature: Any, args: Any) -> Any:

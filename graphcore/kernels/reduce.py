@@ -78,7 +78,7 @@ def _reduce(
             base = sender_block << tiles.block_bits
             start = max(tiles.bounds[tile], tiles.piece_bounds[piece])
             for slot in range(start, min(tiles.bounds[tile + 1], tiles.piece_bounds[piece + 1])):
-                pair = np.int64(tiles.pairs[slot])
+                pair = tiles.pairs[slot]
                 u, j = base + (pair >> OFFSET_BITS), pair & OFFSET_MASK
                 totals[j] = reduction.gather(totals[j], u, lo + j, slot)
         if fetch_add_ordered(pieces_left, block, -1) > 1:

@@ -79,7 +79,7 @@ def tally_add(tally: Tally, hashing: Hashing, count: int, label: int, weight: fl
     count += tally.labels[slot] == NO_LABEL
     tally.labels[slot] = label
     tally.sums[slot] += weight
-    return count
+    return int(count)
 
 
 @inline

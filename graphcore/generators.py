@@ -52,7 +52,9 @@ def kronecker(
     src, dst = np.empty((2, n * whole_number("edge_factor", edge_factor)), np.int32)
     parallel(_draw_kronecker, len(src), int(scale), int(random.integers(2**62)), src, dst)
     shuffle = random.permutation(n).astype(np.int32)
-    return _finish(*_distinct(shuffle[src], shuffle[dst], directed, random), n, directed, weighted, random)
+    return _finish(
+        *_distinct(shuffle[src], shuffle[dst], directed, random), n, directed, weighted, random
+    )
 
 
 def grid(
@@ -82,8 +84,8 @@ def grid(
     7
     """
     n = whole_number("rows", rows) * whole_number("columns", columns)
-    cells = np.arange(whole_number("rows * columns", n, high=MAX_VERTICES), dtype=np.int32)
-    cells, random = cells.reshape(rows, columns), _generator(seed)
+    whole_number("rows * columns", n, high=MAX_VERTICES)
+    cells, random = np.arange(n, dtype=np.int32).reshape(rows, columns), _generator(seed)
     src = np.concatenate([cells[:, :-1].ravel(), cells[:-1].ravel()])
     dst = np.concatenate([cells[:, 1:].ravel(), cells[1:].ravel()])
     kept = random.random(len(src)) < real_number("keep", keep, 0, 1)
@@ -175,7 +177,9 @@ def _distinct(
 def _finish(
     src: Array, dst: Array, n: int, directed: bool, weighted: bool, random: np.random.Generator
 ) -> Graph:
-    columns = [pl.Series("weight", random.integers(_MAX_WEIGHT, size=len(src)) + 1.0)] if weighted else []
+    columns = (
+        [pl.Series("weight", random.integers(_MAX_WEIGHT, size=len(src)) + 1.0)] if weighted else []
+    )
     ends = (src.astype(np.int32), dst.astype(np.int32))
     return Graph(numbered_parts(*ends, {(): n}, directed, frame_of(columns, len(src))))
 

@@ -1,0 +1,119 @@
+"""Whole jobs as users run them: tables in and out, the command line, compiling, and memory."""
+
+import os
+import subprocess
+import sys
+import textwrap
+
+import numpy as np
+import polars as pl
+import pytest
+
+import graphcore as gx
+from bench.ledger import OURS, ledger
+from bench.peers import LAST_CHANGE, TOLERANCE
+from bench.peers import graphblas as graphblas_peer
+from bench.timing import best_time, least_time
+from bench.workloads import Workload
+
+FIRST_CALLS = {
+    "pagerank": "gx.pagerank(g)",
+    "bfs": "gx.bfs(g, 0)",
+    "shortest_paths": "gx.shortest_paths(g, 0)",
+    "components": "gx.connected_components(g)",
+    "label_propagation": "gx.label_propagation(g)",
+    "leiden": "gx.leiden(g)",
+    "louvain": "gx.louvain(g)",
+}
+BARE_PROCESS = """
+    import numba, polars
+    @numba.njit(cache=True)
+    def double(x):
+        return 2 * x
+    double(1)
+"""
+
+
+def python(*arguments, **environment):
+    command = [sys.executable, *map(str, arguments)]
+    options = {"env": {**os.environ, **environment}, "capture_output": True, "text": True}
+    return subprocess.run(command, check=True, **options).stdout
+
+
+def text_table(work):
+    edges = pl.DataFrame({"src": work.src, "dst": work.dst})
+    return edges.select(pl.format("user{}", name).alias(name) for name in edges.columns)
+
+
+def our_ranks(table):
+    return gx.pagerank(gx.Graph.from_tables(table, directed=False)).to_frame()
+
+
+def peer_ranks(table):
+    """Polars numbers the ids, and the fastest peer at PageRank does the rest."""
+    coded = table.cast(pl.Categorical(pl.Categories.random()))
+    src, dst = (column.to_physical().to_numpy().astype(np.int64) for column in coded)
+    n = int(max(src.max(), dst.max())) + 1
+    call, _ = graphblas_peer.pagerank(Workload("", n, src, dst, None, []), 1000, LAST_CHANGE)
+    ids = pl.Series(np.arange(n, dtype=np.uint32)).cat.to(coded["src"].dtype)
+    return pl.DataFrame({"id": ids.cast(pl.String), "pagerank": call()})
+
+
+@pytest.mark.parametrize("contender", [OURS, "polars + graphblas"])
+def test_table_to_table(benchmark, work, contender):
+    table, job = work.once(text_table), our_ranks if contender == OURS else peer_ranks
+    expected = our_ranks(table)
+    seconds, ranks, _ = best_time(benchmark, lambda: (lambda: job(table), lambda r: r.sort("id")))
+    assert ranks["id"].equals(expected["id"])
+    assert (ranks["pagerank"] - expected["pagerank"]).abs().sum() < 2 * TOLERANCE
+    ledger.record("text ids to a table of ranks", work.name, contender, seconds)
+
+
+def test_file_to_ranks(work, tmp_path):
+    edges, ranks = tmp_path / "edges.txt", tmp_path / "ranks.csv"
+    frame = pl.DataFrame({"src": work.src, "dst": work.dst})
+    frame.write_csv(edges, separator=" ", include_header=False)
+    command = ["pagerank", edges, "--undirected", "-o", ranks]
+    # The child reports its own peak, since a fork's count starts at this process's size.
+    script = """if True:
+        import atexit, pathlib
+        from graphcore.cli.main import main
+        atexit.register(lambda: print(pathlib.Path("/proc/self/status").read_text()))
+        main()
+    """
+    python("-m", "graphcore", *command)
+    seconds = least_time(lambda: python("-m", "graphcore", *command))
+    assert pl.read_csv(ranks)["pagerank"].sum() == pytest.approx(1)
+    ledger.note(f"`graphcore pagerank` on {work.name}, {len(frame):,} edges", f"{seconds:.2f} s")
+    if sys.platform == "linux" and len(frame) > 10**7:
+        peak = 1024 * int(python("-c", script, *command).partition("VmHWM:")[2].split()[0])
+        ledger.note("its peak memory", f"{peak / len(frame):.0f} bytes an edge", "below 64")
+    edges.unlink()
+
+
+@pytest.mark.parametrize("name", FIRST_CALLS)
+def test_first_call_ever(name, tmp_path):
+    """An empty cache, and a graph that is just large enough to need every threaded kernel."""
+    script = f"""if True:
+        import time, numpy as np, graphcore as gx
+        src, dst, weight = np.random.default_rng(0).integers(30_000, size=(3, 300_000))
+        gx.Graph, gx.pagerank
+        start = time.perf_counter()
+        g = gx.Graph.from_edges(src, dst, weight=weight, directed=False)
+        {FIRST_CALLS[name]}
+        print(time.perf_counter() - start)
+    """
+    seconds = float(python("-c", script, GRAPHCORE_CACHE_DIR=str(tmp_path)))
+    assert any(tmp_path.iterdir())
+    ledger.note(f"first ever {name}, with construction", f"{seconds:.1f} s", "under 5 s")
+
+
+@pytest.mark.parametrize("command", ["pagerank", "components", "communities", "bfs --source 1"])
+def test_a_small_command(command, tmp_path):
+    (tmp_path / "bare.py").write_text(textwrap.dedent(BARE_PROCESS))
+    gx.generators.kronecker(12).edges.write_csv(tmp_path / "edges.csv")
+    runs = [(tmp_path / "bare.py",), ("-m", "graphcore", *command.split(), tmp_path / "edges.csv")]
+    assert [python(*run)[:3] for run in runs] == ["", "id,"]
+    bare, whole = (least_time(lambda run=run: python(*run)) for run in runs)
+    measured = f"{whole:.2f} s, {whole / bare:.2f}x a bare Numba and Polars process"
+    ledger.note(f"`graphcore {command}` on a small file", measured, "at most 1.5x")

@@ -1,0 +1,219 @@
+"""The commands that run one algorithm on one file."""
+
+import enum
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import graphcore as gx
+from graphcore.cli.inputs import describe_input, graph_command, is_long, parse_vertex
+from graphcore.cli.messages import say
+from graphcore.cli.outputs import ROWS_SHOWN, Output, emit
+from graphcore.errors import InputError
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from graphcore.algorithms.distances import Distances
+    from graphcore.graph.graph import Graph
+    from graphcore.graph.values import VertexValues
+
+
+class Direction(enum.StrEnum):
+    """The ways to follow an edge."""
+
+    OUT = "out"
+    IN = "in"
+    BOTH = "both"
+
+
+class Method(enum.StrEnum):
+    """The ways to find communities."""
+
+    LEIDEN = "leiden"
+    LOUVAIN = "louvain"
+    LABEL_PROPAGATION = "label-propagation"
+
+
+Weight = Annotated[str | None, typer.Option(help="Default: the column named weight.")]
+Unweighted = Annotated[bool, typer.Option("--unweighted", help="Ignore weights.")]
+Sources = Annotated[list[str], typer.Option("--source", help="An id; may be repeated.")]
+Target = Annotated[str | None, typer.Option(help="Give only the path to this id.")]
+Cutoff = Annotated[float | None, typer.Option(help="Search no farther than this.")]
+Follow = Annotated[Direction, typer.Option(help="Which way to follow edges.")]
+
+
+def _begin(graph: "Graph", weight: str | None, unweighted: bool) -> dict[str, Any]:
+    """Describe the input, and give the options that every weighted algorithm takes."""
+    from graphcore.graph.weights import AUTO, resolve_weights
+
+    if unweighted and weight is not None:
+        raise InputError("pass either --weight or --unweighted")
+    chosen = None if unweighted else AUTO if weight is None else weight
+    describe_input(graph, resolve_weights(graph, chosen).name)
+    return {"weight": chosen, "progress": is_long(graph)}
+
+
+@graph_command
+def info(graph: "Graph", output: Output = None) -> None:
+    """Describe a graph: its size, columns, degrees and components."""
+    import polars as pl
+
+    from graphcore.graph.weights import default_weight
+
+    describe_input(graph, default_weight(graph))
+    degrees, sizes = graph.degrees(), _sizes(gx.connected_components(graph))["size"]
+    facts = {
+        "vertices": graph.num_vertices,
+        "edges": graph.num_edges,
+        "directed": str(graph.directed).lower(),
+        "ids": " and ".join({"text" if ids.is_text else "integer": 0 for ids in graph.index.ids}),
+        "loops": (graph.topology.src == graph.topology.dst).sum(),
+        "isolated vertices": (degrees == 0).sum(),
+        "largest degree": degrees.max(initial=0),
+        "components": len(sizes),
+        "largest component": sizes.max() or 0,
+    }
+    for kind, properties in (("vertex", graph.vertex_properties), ("edge", graph.edge_properties)):
+        facts |= {f"{kind} column {k}": v for k, v in properties.frame().schema.items()}
+    emit(pl.DataFrame({"property": list(facts), "value": list(map(str, facts.values()))}), output)
+
+
+@graph_command
+def pagerank(
+    graph: "Graph",
+    output: Output = None,
+    damping: Annotated[float, typer.Option(help="The probability of following an edge.")] = 0.85,
+    tolerance: Annotated[float, typer.Option(help="A bound on the L1 error.")] = 1e-6,
+    iterations: Annotated[int | None, typer.Option(help="Run exactly so many instead.")] = None,
+    seeds: Annotated[
+        list[str] | None, typer.Option("--seeds", help="Restart at this id; may be repeated.")
+    ] = None,
+    weight: Weight = None,
+    unweighted: Unweighted = False,
+) -> None:
+    """Rank vertices by PageRank."""
+    options = _begin(graph, weight, unweighted)
+    chosen = [parse_vertex(graph, seed) for seed in seeds] if seeds else None
+    rank = gx.pagerank(
+        graph, damping=damping, tolerance=tolerance, iterations=iterations, seeds=chosen, **options
+    )
+    emit(rank.to_frame(), output, lambda: rank.top(ROWS_SHOWN))
+
+
+@graph_command
+def bfs(
+    graph: "Graph",
+    source: Sources,
+    output: Output = None,
+    target: Target = None,
+    cutoff: Cutoff = None,
+    direction: Follow = Direction.OUT,
+) -> None:
+    """Count the hops from a source to each vertex."""
+    describe_input(graph, None)
+    _search(
+        gx.bfs,
+        graph,
+        source,
+        target,
+        output,
+        cutoff=cutoff,
+        direction=direction.value,
+        progress=is_long(graph),
+    )
+
+
+@graph_command
+def shortest_paths(
+    graph: "Graph",
+    source: Sources,
+    output: Output = None,
+    target: Target = None,
+    cutoff: Cutoff = None,
+    direction: Follow = Direction.OUT,
+    weight: Weight = None,
+    unweighted: Unweighted = False,
+) -> None:
+    """Find the weighted distance from a source to each vertex."""
+    options = _begin(graph, weight, unweighted)
+    _search(
+        gx.shortest_paths,
+        graph,
+        source,
+        target,
+        output,
+        cutoff=cutoff,
+        direction=direction.value,
+        **options,
+    )
+
+
+def _search(
+    search: Any,
+    graph: "Graph",
+    sources: list[str],
+    target: str | None,
+    output: Path | None,
+    **options: Any,
+) -> None:
+    goal = None if target is None else parse_vertex(graph, target)
+    keys = [parse_vertex(graph, source) for source in sources]
+    distances: Distances = search(graph, keys, target=goal, **options)
+    frame = distances.to_frame()
+    if goal is None:
+        say(f"Reached {(distances < math.inf).sum():,} of {graph.num_vertices:,} vertices.")
+        emit(frame, output, lambda: distances.top(ROWS_SHOWN, largest=False))
+        return
+    path = distances.path_to(goal)
+    if not path:
+        say(f"There is no path to {goal!r}.")
+    emit(frame.gather(graph.index.locate_all(path)), output)
+
+
+@graph_command
+def components(graph: "Graph", output: Output = None) -> None:
+    """Label each vertex with its connected component, ignoring direction."""
+    describe_input(graph, None)
+    labels = gx.connected_components(graph, progress=is_long(graph))
+    say(f"Components: {labels.info['count']:,}.")
+    emit(labels.to_frame(), output, lambda: _sizes(labels).head(ROWS_SHOWN))
+
+
+@graph_command
+def communities(
+    graph: "Graph",
+    output: Output = None,
+    method: Method = Method.LEIDEN,
+    resolution: Annotated[float, typer.Option(help="Higher gives smaller communities.")] = 1.0,
+    seed: Annotated[int, typer.Option(help="For the random order of moves.")] = 0,
+    weight: Weight = None,
+    unweighted: Unweighted = False,
+) -> None:
+    """Label each vertex with its community."""
+    options = _begin(graph, weight, unweighted)
+    if method is not Method.LABEL_PROPAGATION:
+        find = gx.leiden if method is Method.LEIDEN else gx.louvain
+        labels = find(graph, resolution=resolution, seed=seed, **options)
+        score = labels.info["modularity"]
+    elif resolution != 1:
+        raise InputError("label propagation has no --resolution")
+    else:
+        labels = gx.label_propagation(graph, seed=seed, **options)
+        score = gx.modularity(graph, labels, weight=options["weight"])
+    say(f"Communities: {labels.info['count']:,}, with modularity {score:.4f}.")
+    emit(labels.to_frame(), output, lambda: _sizes(labels).head(ROWS_SHOWN))
+
+
+def _sizes(labels: "VertexValues") -> "pl.DataFrame":
+    """List the parts of a partition, largest first, each with one of its members."""
+    import polars as pl
+
+    parts = labels.to_frame().group_by(labels.name)
+    listed = parts.agg(size=pl.len(), first_member=pl.col("id").first())
+    return listed.sort("size", labels.name, descending=[True, False])
+
+
+COMMANDS = (info, pagerank, bfs, shortest_paths, components, communities)

@@ -1,0 +1,135 @@
+"""The options that every command has for its graph, and loading the graph by them."""
+
+import functools
+import inspect
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import graphcore as gx
+from graphcore.cli.messages import announce_compiling, say
+
+if TYPE_CHECKING:
+    from graphcore.graph.graph import Graph
+
+# Work on inputs this large lasts long enough for a progress bar to help.
+_LONG_FILE_BYTES = 1 << 23
+_LONG_GRAPH_EDGES = 1 << 20
+
+
+def _option(help: str, *flags: str, metavar: str | None = None) -> Any:
+    return typer.Option(*flags, help=help, metavar=metavar, rich_help_panel="Reading the file")
+
+
+def load_graph(
+    file: Annotated[Path, typer.Argument(help="An edge list: text or Parquet, perhaps gzipped.")],
+    src: Annotated[str | None, _option("Source column: a name, or a position from 0.")] = None,
+    dst: Annotated[str | None, _option("Destination column.")] = None,
+    directed: Annotated[
+        bool | None, _option("Default: as the file says, else directed.", "--directed/--undirected")
+    ] = None,
+    columns: Annotated[str | None, _option("Names for the columns.", metavar="A,B,...")] = None,
+    vertices: Annotated[Path | None, _option("A vertex list.")] = None,
+    id: Annotated[str | None, _option("Id column of the vertex list.")] = None,
+    vertex_columns: Annotated[
+        str | None, _option("Names for its columns.", metavar="A,B,...")
+    ] = None,
+    missing: Annotated[str, _option("For ids not in the list: add, error or drop.")] = "add",
+    bipartite: Annotated[str | None, _option("Labels of the two sides.", metavar="A,B")] = None,
+    id_type: Annotated[str | None, _option("int or str.")] = None,
+    drop_empty: Annotated[bool, _option("Leave out rows without an id.", "--drop-empty")] = False,
+    format: Annotated[str | None, _option("edges, csv, tsv or parquet.")] = None,
+    separator: Annotated[str | None, _option("One character, or 'tab'.")] = None,
+    header: Annotated[bool | None, _option("Whether the first row holds names.")] = None,
+    skip_rows: Annotated[int, _option("Lines to skip at the top.")] = 0,
+    comments: Annotated[str | None, _option("Characters that start a comment line.")] = None,
+    quote: Annotated[str, _option("The quotation mark; '' for none.")] = '"',
+    decimal: Annotated[str | None, _option("The decimal mark.")] = None,
+    encoding: Annotated[str, _option("The text encoding.")] = "utf-8",
+    threads: Annotated[int | None, typer.Option(help="Default: all usable cores.")] = None,
+) -> "Graph":
+    """Read the graph that a command works on."""
+    announce_compiling()
+    gx.set_threads(threads)
+    sides: Any = _split(bipartite)
+    return gx.read(
+        file,
+        src=src,
+        dst=dst,
+        directed=directed,
+        vertices=vertices,
+        id=id,
+        columns=_split(columns),
+        vertex_columns=_split(vertex_columns),
+        bipartite=sides,
+        format=format,
+        id_type=id_type,
+        missing=missing,
+        drop_empty=drop_empty,
+        separator="\t" if separator in ("tab", "\\t") else separator,
+        header=header,
+        skip_rows=skip_rows,
+        comments=comments,
+        quote=quote or None,
+        decimal=decimal,
+        encoding=encoding,
+        progress=sys.stderr.isatty() and file.is_file() and file.stat().st_size > _LONG_FILE_BYTES,
+    )
+
+
+def _split(names: str | None) -> list[str] | None:
+    return None if names is None else [name.strip() for name in names.split(",")]
+
+
+def graph_command(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options of `load_graph` in place of its first parameter, the graph."""
+    file, *reading = inspect.signature(load_graph).parameters.values()
+    _, *own = inspect.signature(command).parameters.values()
+
+    @functools.wraps(command)
+    def run(**options: Any) -> None:
+        graph = load_graph(**{p.name: options.pop(p.name) for p in (file, *reading)})
+        command(graph, **options)
+
+    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (file, *own, *reading)]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {p.name: p.annotation for p in parameters}
+    return run
+
+
+def is_long(graph: "Graph") -> bool:
+    """Tell whether work on a graph should show a progress bar."""
+    return sys.stderr.isatty() and graph.num_edges > _LONG_GRAPH_EDGES
+
+
+def describe_input(graph: "Graph", weight: str | None) -> None:
+    """Say in one line how the file was understood."""
+    info, arrow = graph.info, "->" if graph.directed else "--"
+    facts = [
+        f"{graph.num_vertices:,} vertices",
+        f"{graph.num_edges:,} edges ({info['src']} {arrow} {info['dst']})",
+        "directed" if graph.directed else "undirected",
+        f"weighted by {weight!r}" if weight else "unweighted",
+    ]
+    if unused := [name for name in graph.edge_columns if name != weight]:
+        facts.append(f"unused columns: {', '.join(unused)}")
+    if info["dropped"]:
+        facts.append(f"{info['dropped']:,} rows dropped")
+    say(f"{Path(info['file']).name}: {', '.join(facts)}")
+
+
+def parse_vertex(graph: "Graph", text: str) -> Any:
+    """Give the id that some text means. ``User:7`` names a side of a bipartite graph."""
+    label, _, rest = text.partition(":")
+    labelled = bool(rest and graph.index.tables_with(label))
+    text = rest if labelled else text
+    try:
+        readings: list[Any] = [text, int(text)]
+    except ValueError:
+        readings = [text]
+    keys = [(label, reading) for reading in readings] if labelled else readings
+    fallback = keys[0] if graph.index.ids[0].is_text else keys[-1]
+    return next((key for key in keys if key in graph), fallback)

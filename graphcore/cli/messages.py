@@ -1,0 +1,58 @@
+"""What the command says on stderr."""
+
+import re
+import sys
+
+_FLAG_SPELLINGS = {
+    "header=True": "--header",
+    "header=False": "--no-header",
+    "drop_empty=True": "--drop-empty",
+    "weight=None": "--unweighted",
+    "quote=None": "--quote ''",
+    "pass directed=": "pass --directed or --undirected",
+}
+_OPTIONS = (
+    "src|dst|id|id_type|columns|vertex_columns|separator|skip_rows|comments|decimal|encoding|format|"
+    "missing|weight|iterations|damping|tolerance|seeds"
+)
+
+
+def printable(text: str) -> str:
+    """Escape control characters, so that users' data cannot drive the terminal."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def say(message: str) -> None:
+    """Write one line to stderr."""
+    print(printable(message), file=sys.stderr)
+
+
+def with_flags(message: str) -> str:
+    """Respell the Python arguments that an error advises as command-line options."""
+    for argument, flag in _FLAG_SPELLINGS.items():
+        message = message.replace(argument, flag)
+    return re.sub(rf"(?<= )({_OPTIONS})=(\S?)", _as_flag, message)
+
+
+def _as_flag(match: re.Match[str]) -> str:
+    name, following = match.groups()
+    gap = " " if following not in ("", ",", ";") else ""
+    return f"--{name.replace('_', '-')}{gap}{following}"
+
+
+def announce_compiling() -> None:
+    """Say once that kernels are compiling, if any has to."""
+    from numba.core import event
+
+    class Announcer(event.Listener):  # type: ignore[misc]
+        said = False
+
+        def on_start(self, _: object) -> None:
+            if not self.said:
+                self.said = True
+                say("Compiling kernels for this machine; later runs skip this.")
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    event.register("numba:compile", Announcer())

@@ -1,0 +1,130 @@
+"""Giving a type to a column of text cells. A type is chosen only if every cell has it."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from graphcore.errors import InputError
+
+NULL_MARK = "\\N"
+# These mean "missing" among numbers, dates or truth values. Among words they are words.
+_MISSING_WORDS = ("na", "n/a", "#n/a", "null", "none", "nan")
+_SAMPLE = 1000
+_LEADING_ZERO = r"^[+-]?0\d"
+_WHOLE = r"^[+-]?\d+$"
+# Digits grouped in threes, by the decimal mark that goes with them.
+_GROUPED = {
+    ".": r"^[+-]?[1-9]\d{0,2}([,' \x{a0}\x{202f}]\d{3})+(\.\d*)?$",
+    ",": r"^[+-]?[1-9]\d{0,2}([.' \x{a0}\x{202f}]\d{3})+(,\d*)?$",
+}
+_ISO_DATE = r"^\d{4}-\d\d-\d\d"
+
+
+def exact_integers(cells: pl.DataFrame) -> list[pl.Series | None]:
+    """Give each column as 64-bit integers, or None unless all print back as they were written."""
+    text = pl.all()
+    # Polars also takes a plus sign, leading zeros and "-0". All sort below "1", as does "-".
+    odd = (text < "1") & (text != "0") & ((text >= "0") | (text < "-1"))
+    parsed = cells.select(text.cast(pl.Int64, strict=False), odd.any().name.suffix("?"))
+    found: list[pl.Series | None] = []
+    for column in cells:
+        numbers = parsed[column.name]
+        if numbers.null_count() > column.null_count():
+            fits = column.head(_SAMPLE).cast(pl.UInt64, strict=False).null_count() == 0
+            numbers = column.cast(pl.UInt64, strict=False) if fits else numbers
+        exact = numbers.null_count() == column.null_count()
+        found.append(numbers if exact and not parsed[column.name + "?"].any() else None)
+    return found
+
+
+def to_one_type(columns: Sequence[pl.Series]) -> list[pl.Series]:
+    """Make columns that `exact_integers` saw all integers of one type, or else text again."""
+    types = {column.dtype for column in columns if len(column)}
+    if len(types) <= 1:
+        return list(columns)
+    negative = any(column.dtype == pl.Int64 and (column < 0).any() for column in columns)
+    dtype = pl.String if pl.String in types or negative else pl.UInt64
+    return [column.cast(dtype) for column in columns]
+
+
+def typed(
+    column: pl.Series, decimal: str | None, where: str, *, numeric: bool = False
+) -> pl.Series:
+    """Convert text to integers, floats, truth values or ISO dates, where all of it converts.
+
+    Codes such as ``007`` stay text unless the column is known to be `numeric`.
+    """
+    (integers,) = exact_integers(column.to_frame())
+    if integers is not None and column.null_count() < len(column):
+        return integers
+    column = column.replace(NULL_MARK, None) if (column == NULL_MARK).any() else column
+    # Most text columns are told apart on a sample, at no cost.
+    sample = column.drop_nulls().head(_SAMPLE)
+    if sample.is_empty() or _convert(sample, decimal, numeric) is None:
+        return column
+    converted = _convert(column, decimal, numeric)
+    if converted is None or converted.null_count() == len(column):
+        return column
+    if decimal is None and converted.dtype.is_numeric() and _could_be_either(column):
+        if not numeric:
+            return column
+        example = column.filter(column.str.contains(","))[0]
+        raise InputError(
+            f"{where}: in the column {column.name!r}, {example!r} could "
+            "have a decimal comma or a thousands separator; pass decimal=',' or decimal='.'"
+        )
+    return converted
+
+
+def _convert(column: pl.Series, decimal: str | None, numeric: bool) -> pl.Series | None:
+    if decimal != "," and (numbers := _numbers(column, numeric)) is not None:
+        return numbers
+    lowered = column.str.to_lowercase()
+    column = column.set(lowered.is_in(_MISSING_WORDS).fill_null(False), None)
+    for mark in decimal or ".,":
+        if (numbers := _numbers(_with_decimal_point(column, mark), numeric)) is not None:
+            return numbers
+    if lowered.filter(column.is_not_null()).is_in(("true", "false")).all():
+        return column.str.to_lowercase() == "true"
+    if column.str.contains(_ISO_DATE).all():
+        return _dates(column)
+    return None
+
+
+def _numbers(column: pl.Series, numeric: bool) -> pl.Series | None:
+    floats = column.cast(pl.Float64, strict=False)
+    if floats.null_count() > column.null_count():
+        return None
+    if not numeric and column.str.contains(_LEADING_ZERO).any():
+        return None
+    if not (column.head(_SAMPLE).str.contains(_WHOLE).all() and column.str.contains(_WHOLE).all()):
+        return floats
+    integers = column.cast(pl.Int64, strict=False)
+    # Whole numbers past 64 bits are codes, whose last digits a float would lose.
+    return integers if integers.null_count() == column.null_count() else floats if numeric else None
+
+
+def _with_decimal_point(column: pl.Series, mark: str) -> pl.Series:
+    cell = pl.first().str.replace("\u2212", "-", literal=True)
+    ungrouped = cell.str.replace_all(rf"[^\d+\-{mark}]", "")
+    cell = pl.when(cell.str.contains(_GROUPED[mark])).then(ungrouped).otherwise(cell)
+    # Swapping the marks makes a point that is left over under a decimal comma fail to parse.
+    swapped = cell.str.replace_many([",", "."], [".", ","]) if mark == "," else cell
+    return column.to_frame().select(swapped).to_series()
+
+
+def _could_be_either(column: pl.Series) -> bool:
+    """Tell whether there are cells such as ``1,234``, and none that says what the comma is."""
+    if not column.str.contains(",", literal=True).any():
+        return False
+    marked = column.filter(column.str.contains("[.,]"))
+    return bool(marked.str.contains(r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$").all())
+
+
+def _dates(column: pl.Series) -> pl.Series | None:
+    try:
+        if (column.str.len_bytes() == len("2000-01-01")).all():
+            return column.str.to_date("%Y-%m-%d")
+        return column.str.to_datetime()
+    except pl.exceptions.PolarsError:
+        return None

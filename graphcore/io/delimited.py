@@ -1,0 +1,166 @@
+"""Delimited text to tables of text cells, a block at a time. Polars does the parsing."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import IO, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from graphcore.errors import InputError
+from graphcore.io.dialect import BLANKS, Dialect
+from graphcore.kernels.arrays import Array
+
+_BLOCK_CHARACTERS = 1 << 23
+MAX_ROW_CHARACTERS = 1 << 24
+MAX_COLUMNS = 10_000
+
+
+class Block(NamedTuple):
+    """Some rows of a file. Columns are named by position, and empty cells are null."""
+
+    cells: pl.DataFrame
+    comments: list[str]
+    # Gives the line of the file on which a row ends. It is slow, and meant for errors.
+    line_of: Callable[[int], int]
+
+    def part(self, start: int, length: int | None = None) -> "Block":
+        """Give some of the rows."""
+        return Block(self.cells.slice(start, length), [], lambda row: self.line_of(start + row))
+
+
+def read_line(file: IO[str], name: str) -> str:
+    """Read a line, refusing one of absurd length."""
+    line = file.readline(MAX_ROW_CHARACTERS)
+    if len(line) == MAX_ROW_CHARACTERS:
+        raise InputError(f"{name} has a line longer than {MAX_ROW_CHARACTERS:,} characters")
+    return line
+
+
+def read_blocks(
+    file: IO[str], name: str, start: str, first_line: int, dialect: Dialect, width: int
+) -> Iterator[Block]:
+    """Parse `start`, which begins on `first_line`, and then the rest of the file."""
+    while text := start + file.read(_BLOCK_CHARACTERS):
+        start = ""
+        text += "" if text.endswith("\n") else read_line(file, name)
+        text, comments = _without_comments(text, dialect)
+        if dialect.quote and dialect.quote in text and text.count(dialect.quote) % 2:
+            text += _rest_of_quoted_row(file, name, dialect.quote)
+        block, lines = _parse(text, name, first_line, dialect, width)
+        first_line += lines
+        yield block._replace(comments=comments)
+
+
+def _rest_of_quoted_row(file: IO[str], name: str, quote: str) -> str:
+    lines, size = [], 0
+    while size < MAX_ROW_CHARACTERS and (line := read_line(file, name)):
+        lines.append(line)
+        size += len(line)
+        if line.count(quote) % 2:
+            break
+    return "".join(lines)
+
+
+def _quoted(dialect: Dialect) -> str:
+    """Give a pattern whose first group is a quoted stretch, which other rules must pass over."""
+    quote = re.escape(dialect.quote or "\0")
+    return f"({quote}[^{quote}]*{quote})"
+
+
+def _without_comments(text: str, dialect: Dialect) -> tuple[str, list[str]]:
+    """Blank out comment lines, which keeps the line numbers."""
+    if not any(marker in text for marker in dialect.comments):
+        return text, []
+    pattern = re.compile(rf"^[ \t]*([{re.escape(dialect.comments)}].*)|{_quoted(dialect)}", re.M)
+    comments = [comment for comment, _ in pattern.findall(text) if comment]
+    return (pattern.sub(r"\2", text) if comments else text), comments
+
+
+def _has_padding(text: str, separator: str) -> bool:
+    pads = [pad for pad in " \t\xa0" if pad != separator and pad in text]
+    pairs = [pair for pad in pads for end in (separator, "\n") for pair in (pad + end, end + pad)]
+    return text[0] in pads or any(pair in text for pair in pairs)
+
+
+def _without_padding(text: str, dialect: Dialect) -> str:
+    pad = "[ \xa0]" if dialect.separator == "\t" else "[ \t\xa0]"
+    pattern = (
+        rf"(?m){_quoted(dialect)}|^{pad}+|{pad}+$|{pad}*(\x{{{ord(dialect.separator):x}}}){pad}*"
+    )
+    return str(pl.Series([text]).str.replace_all(pattern, "${1}${2}")[0])
+
+
+def _parse(
+    text: str, name: str, first_line: int, dialect: Dialect, width: int
+) -> tuple[Block, int]:
+    """Give the block, and how many lines it took."""
+    separator, quoted = dialect.separator, bool(dialect.quote and dialect.quote in text)
+    text += "" if text.endswith("\n") else "\n"
+    if separator == BLANKS:
+        text = text.replace("\t", " ")
+    elif _has_padding(text, separator):
+        text = _without_padding(text, dialect)
+    data = text.encode()
+    cells = _read_csv(data, dialect, width)
+    # Without gaps, every row is whole and every run of blanks was a single one.
+    if cells is not None and not any(column.null_count() for column in cells):
+        block = Block(cells, [], lambda row: first_line + _measure_rows(data, dialect)[0][row])
+        return block, text.count("\n") if quoted else cells.height
+
+    data = _without_padding(text, dialect).encode() if separator == BLANKS else data
+    lines, widths = _measure_rows(data, dialect)
+    cells = _read_csv(data, dialect, min(int(widths.max(initial=width)), MAX_COLUMNS))
+    if cells is None or cells.height != len(widths):
+        raise InputError(
+            f"{name}, line {first_line + _first_odd_quote(text, dialect)}: a quotation mark is "
+            "unclosed or inside a cell; pass quote=None if such marks are ordinary text"
+        )
+    filled = cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+    ragged = (widths < width) & filled.to_numpy()
+    for surplus in cells.get_columns()[width:]:
+        ragged |= surplus.is_not_null().to_numpy()
+    if ragged.any():
+        row = int(ragged.argmax())
+        raise InputError(
+            f"{name}, line {first_line + lines[row]}: {widths[row]} cells where the table has "
+            f"{width}; correct the line, or pass separator= or skip_rows= if it is misread"
+        )
+    kept = cells.select(cells.columns[:width]).filter(filled)
+    return Block(kept, [], lambda row: first_line + lines[filled.arg_true()[row]]), text.count("\n")
+
+
+def _read_csv(data: bytes, dialect: Dialect, width: int) -> pl.DataFrame | None:
+    # A header of our own fixes the width, whatever the first row of the block is like.
+    header = dialect.separator.join(map(str, range(width))) + "\n"
+    try:
+        return pl.read_csv(
+            header.encode() + data,
+            separator=dialect.separator,
+            quote_char=dialect.quote,
+            infer_schema=False,
+            null_values=[""],
+        )
+    except pl.exceptions.PolarsError:
+        return None
+
+
+def _measure_rows(data: bytes, dialect: Dialect) -> tuple[Array, Array]:
+    """Give the line on which each row ends, counting from 0, and its number of cells."""
+    characters = np.frombuffer(data, np.uint8)
+    outside = (
+        ~np.logical_xor.accumulate(characters == ord(dialect.quote)) if dialect.quote else None
+    )
+    line_ends = np.flatnonzero(characters == ord("\n"))
+    separators = np.flatnonzero(characters == ord(dialect.separator))
+    lines = np.arange(len(line_ends))
+    if outside is not None:
+        lines, separators = lines[outside[line_ends]], separators[outside[separators]]
+    return lines, np.diff(separators.searchsorted(line_ends[lines]), prepend=0) + 1
+
+
+def _first_odd_quote(text: str, dialect: Dialect) -> int:
+    quote, separator = re.escape(dialect.quote or "\0"), re.escape(dialect.separator)
+    cell = f"(?:{quote}(?:[^{quote}]|{quote}{quote})*+{quote}|[^{quote}{separator}\n]*+)"
+    sound = re.match(f"(?:{cell}[{separator}\n])*+", text)
+    return text.count("\n", 0, sound.end() if sound else 0)

@@ -1,0 +1,288 @@
+"""What the rows and columns of an edge list, or of its vertex list, mean.
+
+This module decides which rows are titles or a header, and which columns hold ids. Where a file
+can be read in two ways, it refuses and names the option that settles it.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import polars as pl
+
+from graphcore.errors import InputError
+from graphcore.graph.tables import require_column
+from graphcore.io.dialect import BLANKS, INTEGER, NUMBER, Dialect, Row, surely_data, usual_width
+
+# A column's name, or its position from 0.
+Column = str | int
+
+_MAX_TITLE_ROWS = 20
+_MAX_UNNAMED_EXTRAS = 4
+_MAX_COMMENTS_CHECKED = 10_000
+_UNDIRECTED_COMMENT = re.compile(r"#\s*undirected graph\b|%\s*sym\b", re.IGNORECASE)
+# Spreadsheets and data frames write their row numbers under the first two of these.
+_NEVER_IDS = ("", "unnamed: 0", "weight")
+
+
+class Role(NamedTuple):
+    """A kind of table, and the names by which its id columns are known.
+
+    `sure_names` mark a header wherever they stand. `likely_names` could also be ids, so they
+    count only if the ids do not say otherwise.
+    """
+
+    sure_names: tuple[tuple[str, ...], ...]
+    likely_names: tuple[tuple[str, ...], ...]
+    header_remedy: str
+
+
+def _groups(text: str) -> tuple[tuple[str, ...], ...]:
+    return tuple(tuple(group.split("/")) for group in text.split())
+
+
+EDGES = Role(
+    _groups(
+        "src/dst source/target src/dest source/destination source/dest src/tgt src/target "
+        "source/dst from/to"
+    ),
+    _groups(
+        "u/v i/j start/end head/tail node1/node2 id1/id2 vertex1/vertex2 nodea/nodeb "
+        "sender/receiver sender/recipient origin/destination origin/dest parent/child user/item"
+    ),
+    "pass header=True or header=False",
+)
+VERTICES = Role(
+    _groups("id node vertex"),
+    _groups("name label key code"),
+    "pass id= with its name if it is a header, or vertex_columns= if it is not",
+)
+
+
+class Wanted(NamedTuple):
+    """What the caller said about a table: its id columns, each None if not said, and its names."""
+
+    where: str
+    role: Role
+    ids: Sequence[Column | None]
+    names: Sequence[str] | None = None
+
+
+def id_positions(names: Sequence[str], wanted: Wanted) -> list[int]:
+    """Find the id columns: as given, else by their names, else the first."""
+    if len(names) < len(wanted.ids):
+        raise InputError(
+            f"{wanted.where} starts with one column, but an edge needs two; "
+            "pass separator=, or skip_rows= to skip that line"
+        )
+    # Where only one of a pair is named, as in "target, regulator", it still keeps its place.
+    lone = [
+        _named_ids(names, wanted.role._replace(sure_names=((name,),)))
+        for name in ("source", "target")
+    ]
+    known = [[i] for i in _named_ids(names, wanted.role)] or (
+        lone if wanted.role is EDGES else [[]]
+    )
+    usable = [i for i, name in enumerate(names) if name.lower() not in _NEVER_IDS]
+    chosen = [-1 if key is None else _position(names, key, wanted.where) for key in wanted.ids]
+    for slot, key in enumerate(wanted.ids):
+        if key is None:
+            unclaimed = [i for i in usable if [i] not in known]
+            candidates = [*known[slot], *unclaimed, *usable, *range(len(names))]
+            chosen[slot] = next(i for i in candidates if i not in chosen)
+    if len(set(chosen)) < len(chosen):
+        raise InputError("src= and dst= name the same column")
+    return chosen
+
+
+def _position(names: Sequence[str], key: Column, where: str) -> int:
+    if isinstance(key, str):
+        alike = [name for name in names if name.lower() == key.lower()]
+        if alike or not key.isdecimal():
+            return names.index(
+                require_column(names, key if key in alike or not alike else alike[0], where)
+            )
+    if not isinstance(key, str | int) or not 0 <= int(key) < len(names):
+        raise InputError(f"{where} has the columns 0 to {len(names) - 1}, but not {key!r}")
+    return int(key)
+
+
+def _plain(name: str) -> str:
+    """Reduce spellings such as ``Source ID`` and ``FromNodeId`` to their first word."""
+    return re.sub(r"(?<=.)(node|vertex)?(id)?$", "", re.sub(r"[\W_]", "", name.lower()))
+
+
+def _named_ids(names: Sequence[str], role: Role) -> list[int]:
+    plain = [_plain(name) for name in names]
+    found = (group for group in role.sure_names if set(group) <= set(plain))
+    return [plain.index(name) for name in next(found, ())]
+
+
+def names_columns(cells: list[str], wanted: Wanted) -> bool:
+    """Tell whether a row is a header by its words alone."""
+    words = [cell.lower() for cell in cells]
+    asked = {key.lower() for key in wanted.ids if isinstance(key, str) and not key.isdecimal()}
+    return bool(
+        (asked and asked <= set(words))
+        or words == [name.lower() for name in wanted.names or ()]
+        or _named_ids(cells, wanted.role)
+        or ("weight" in words and len(words) > 2 and not any(map(NUMBER.fullmatch, words)))
+    )
+
+
+def numbers_its_rows(rows: list[Row]) -> bool:
+    """Tell a data frame's header, which has no name over the row numbers."""
+    first, *names = rows[0].cells
+    numbered = [row.cells[0] for row in rows[1:3]] in (["0"], ["1"], ["0", "1"], ["1", "2"])
+    return not first and len(names) > 1 and all(names) and numbered
+
+
+def without_titles(
+    rows: list[Row], dialect: Dialect, wanted: Wanted, header: bool | None
+) -> list[Row]:
+    """Skip leading rows that cannot be data. Any other odd row is left to raise its error."""
+    width = usual_width(rows)[0]
+    integer_ids = all(INTEGER.fullmatch(cells[0]) for cells in surely_data(rows))
+    # Rows may end in a separator where the header does not.
+    least = width - all(cells[width - 1 :] == [""] for cells in surely_data(rows))
+
+    def is_filled(row: Row) -> bool:
+        return sum(map(bool, row.cells)) >= min(2, width)
+
+    def fits(row: Row) -> bool:
+        return is_filled(row) and least <= len(row.cells) <= width
+
+    def is_words(row: Row) -> bool:
+        return integer_ids and not INTEGER.fullmatch(row.cells[0])
+
+    # Above a known header, one row may have the table's shape by chance, as "Payments, 2024".
+    doubtful = 0
+    for skipped, row in enumerate(rows[:_MAX_TITLE_ROWS] if header is not False else []):
+        sentence = dialect.separator == BLANKS and len(row.cells) > width
+        if is_filled(row) and not sentence and names_columns(row.cells, wanted):
+            return rows[skipped:]
+        doubtful += fits(row) and not is_words(row)
+        if doubtful > 1 or INTEGER.fullmatch(row.cells[0]):
+            break
+    for skipped, row in enumerate(rows[:_MAX_TITLE_ROWS]):
+        if fits(row):
+            is_title = is_words(row) and any(map(is_words, rows[skipped + 1 : skipped + 2]))
+        else:
+            is_title = is_words(row) or (dialect.separator != BLANKS and " " in row.cells[0])
+        if not is_title:
+            return rows[skipped:]
+    return rows
+
+
+def is_header(
+    rows: list[Row], positions: list[int], ids: Sequence[pl.Series], wanted: Wanted
+) -> bool:
+    """Decide whether a first row that names no known column is a header, given all other ids."""
+    cells = rows[0].cells
+    own_ids = [cells[i] for i in positions]
+    body = [row.cells[: len(cells)] for row in rows[1:] if len(row.cells) >= len(cells)]
+    if not body or not all(own_ids) or any(map(NUMBER.fullmatch, cells)):
+        return False
+    if any(column.dtype == pl.String and column.is_in(own_ids).any() for column in ids):
+        return False
+    columns = [[cell for cell in column if cell] for column in zip(*body, strict=True)]
+    for cell, below in zip(cells, columns, strict=True):
+        is_word = cell.lower() not in ("", "na", "nan", "null", "\\n")
+        if is_word and below and all(map(NUMBER.fullmatch, below)):
+            return True
+    if all(_follows_pattern(cells[i], columns[i]) for i in positions):
+        return False
+    if tuple(map(_plain, own_ids)) in wanted.role.likely_names:
+        return True
+    if wanted.names is not None:
+        return False
+    raise InputError(
+        f"{wanted.where}, line {rows[0].line}: {', '.join(map(repr, cells))} could be a header or "
+        f"data; {wanted.role.header_remedy}"
+    )
+
+
+def _follows_pattern(cell: str, others: list[str]) -> bool:
+    """Tell whether a cell is one of some ids that follow a pattern, as ``SFO`` or ``user17``."""
+
+    def shape(text: str) -> str:
+        return re.sub(r"\d+", "0", re.sub("[a-z]", "a", re.sub("[A-Z]", "A", text)))
+
+    shapes = set(map(shape, others))
+    regular = all("0" in each or len(each) == 1 or each.isupper() for each in shapes)
+    return regular and shape(cell) in shapes
+
+
+def column_names(
+    width: int, header: list[str] | None, comments: list[str], dialect: Dialect, wanted: Wanted
+) -> list[str]:
+    """Name the columns: as the caller says, else as the file does, else by number."""
+    names = header
+    if names is None and comments:
+        # NumPy and SNAP write the header as a comment.
+        cells = dialect.split(comments[-1].lstrip(dialect.comments))
+        names = cells if len(cells) == width and names_columns(cells, wanted) else None
+    names = names or [f"column_{i + 1}" for i in range(width)]
+    if wanted.names is None or len(wanted.names) == width:
+        return list(wanted.names or names)
+    if len(wanted.names) + len(wanted.ids) != width:
+        raise InputError(
+            f"{len(wanted.names)} column names were given, but {wanted.where} has {width}"
+        )
+    taken, extras = id_positions(names, wanted), iter(wanted.names)
+    return [name if i in taken else next(extras) for i, name in enumerate(names)]
+
+
+def refuse_unnamed_wide_table(names: list[str], wanted: Wanted) -> None:
+    """Refuse to guess the endpoints among many columns without names."""
+    wide = len(names) - len(wanted.ids) > _MAX_UNNAMED_EXTRAS and wanted.role is EDGES
+    if wide and None in wanted.ids and names[-1] == f"column_{len(names)}":
+        raise InputError(
+            f"{wanted.where} has {len(names)} columns and no header; say which hold the ids "
+            "with src= and dst=, as positions from 0 or as names from 'column_1'"
+        )
+
+
+def refuse_rows_taken_for_comments(
+    comments: list[str], table: pl.DataFrame, positions: list[int], dialect: Dialect, wanted: Wanted
+) -> None:
+    """Hashtags are ids too, so a comment that reads as a row of this graph is not dropped."""
+    ids = [table.to_series(i) for i in positions if table.dtypes[i] == pl.String]
+    rows = [
+        [cells[i] for i in positions]
+        for comment in comments[:_MAX_COMMENTS_CHECKED]
+        if ids and comment[1:2].strip(dialect.comments + " \t")
+        if len(cells := dialect.split(comment)) == table.width and not names_columns(cells, wanted)
+    ]
+    cells = [cell for row in rows for cell in row]
+    tagged = any(dialect.is_comment(cell) for row in rows for cell in row[1:])
+    if rows and (tagged or table.is_empty() or any(column.is_in(cells).any() for column in ids)):
+        raise InputError(
+            f"{wanted.where} has lines such as {dialect.separator.join(rows[0])!r} that could be "
+            "comments or rows; pass comments='' to read them, or comments='#%' to skip them"
+        )
+
+
+def refuse_ids_saved_as_floats(ids: Sequence[pl.Series], where: str) -> None:
+    """Pandas writes an integer column that had gaps as 1.0, 2.0, which would match nothing."""
+    text = [column for column in ids if column.dtype == pl.String and len(column) > 2]
+    if any(column.dtype.is_integer() and len(column) for column in ids):
+        for column in text:
+            if column.str.contains(r"^-?\d+\.0$").all():
+                raise InputError(
+                    f"{where}: {column.name!r} has ids such as {column[0]!r}, but other ids are "
+                    "integers; pass id_type='int' to match them, or id_type='str' not to"
+                )
+
+
+def declared_direction(comments: list[str], edges: pl.DataFrame, where: str) -> bool:
+    """Read what SNAP's or KONECT's first comment says, or Gephi's column ``Type``."""
+    if any(map(_UNDIRECTED_COMMENT.match, comments)):
+        return False
+    for column in edges:
+        if column.name.lower() == "type" and column.dtype == pl.String:
+            kinds = set(column.unique().drop_nulls().head(9).str.to_lowercase())
+            if kinds == {"directed", "undirected"}:
+                raise InputError(f"{where} has directed and undirected edges; pass directed=")
+            return kinds != {"undirected"}
+    return True

@@ -1,0 +1,216 @@
+"""Reading an edge list or a vertex list from delimited text into a typed table."""
+
+import codecs
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+import polars as pl
+
+from graphcore.arguments import flag, one_of, whole_number
+from graphcore.errors import InputError
+from graphcore.io import edge_list
+from graphcore.io.cells import NULL_MARK, exact_integers, to_one_type, typed
+from graphcore.io.delimited import MAX_COLUMNS, Block, read_blocks, read_line
+from graphcore.io.dialect import BLANKS, Dialect, choose_separator
+from graphcore.io.edge_list import Wanted
+from graphcore.io.files import open_binary
+from graphcore.progress import Report
+
+_COMMENT_MARKS = "#%"
+_SAMPLE_ROWS = 100
+
+
+@dataclass(frozen=True)
+class TextOptions:
+    """What the caller said about a text file. None leaves a matter to be worked out."""
+
+    separator: str | None = None
+    header: bool | None = None
+    skip_rows: int = 0
+    comments: str | None = None
+    quote: str | None = '"'
+    decimal: str | None = None
+    encoding: str = "utf-8"
+    text_ids: bool = False
+    drop_empty: bool = False
+
+    def __post_init__(self) -> None:
+        for name, mark in (("separator", self.separator), ("quote", self.quote)):
+            one = isinstance(mark, str) and len(mark) == 1 and mark.isascii()
+            if mark is not None and not (one and not mark.isalnum() and mark not in "\r\n\0"):
+                raise InputError(f"{name} must be one ASCII mark, not {mark!r}")
+        if self.quote in (self.separator or BLANKS, BLANKS):
+            raise InputError("separator and quote must differ")
+        if self.decimal is not None:
+            one_of("decimal", self.decimal, (".", ","))
+        if self.header is not None:
+            flag("header", self.header)
+        if not isinstance(self.comments, str | None):
+            raise InputError(f"comments must be text such as '#%', not {self.comments!r}")
+        whole_number("skip_rows", self.skip_rows)
+        try:
+            codecs.lookup(self.encoding)
+        except (LookupError, TypeError):
+            raise InputError(f"there is no encoding named {self.encoding!r}") from None
+
+
+class Table(NamedTuple):
+    """A table, the names of its id columns, its file's first comments, and how it was read."""
+
+    frame: pl.DataFrame
+    ids: tuple[str, ...]
+    comments: list[str]
+    info: dict[str, Any]
+
+
+def read_text(
+    path: Path, wanted: Wanted, options: TextOptions, report: Report, known_ids: Sequence[pl.Series]
+) -> Table:
+    """Read a file. `known_ids` help to tell its first row from a header."""
+    with open_binary(path) as raw, io.TextIOWrapper(raw, options.encoding) as file:
+        reader, size = _Reader(file, wanted, options), path.stat().st_size
+        for block in reader.blocks:
+            reader.add(block)
+            if size:
+                report(getattr(raw, "fileobj", raw).tell() / size)
+    return reader.finish(known_ids)
+
+
+def _read_sample(file: IO[str], where: str, dialect: Dialect, options: TextOptions) -> list[str]:
+    lines: list[str] = []
+    rows = 0
+    while rows < _SAMPLE_ROWS and (line := read_line(file, where)):
+        if "\0" in line:
+            raise InputError(f"{where} is not {options.encoding} text; check format= and encoding=")
+        line = line if lines else line.removeprefix("\ufeff")
+        lines.append("\n" if len(lines) < options.skip_rows else line)
+        rows += bool(lines[-1].strip()) and not dialect.is_comment(line)
+    return lines
+
+
+class _Reader:
+    """Plans from a file's first lines, and then collects its blocks."""
+
+    def __init__(self, file: IO[str], wanted: Wanted, options: TextOptions) -> None:
+        self._wanted, self._options = wanted, options
+        marks = _COMMENT_MARKS if options.comments is None else options.comments
+        dialect = Dialect(BLANKS, options.quote, marks)
+        lines = _read_sample(file, wanted.where, dialect, options)
+        separator = options.separator or choose_separator(lines, dialect, len(wanted.ids))
+        self._dialect = dialect = dialect._replace(separator=separator)
+        rows = edge_list.without_titles(dialect.sample(lines), dialect, wanted, options.header)
+        self._sample, top = rows, rows[0].line if rows else len(lines) + 1
+        self._width = len(rows[0].cells) if rows else max(len(wanted.ids), len(wanted.names or ()))
+        if self._width > MAX_COLUMNS:
+            raise InputError(f"{wanted.where} has more than {MAX_COLUMNS:,} columns")
+        self._top_comments = [line.strip() for line in lines[: top - 1] if dialect.is_comment(line)]
+        # None means that the first row is judged at the end, once all other ids are known.
+        self._header = options.header if rows else False
+        if self._header is None and (
+            edge_list.names_columns(rows[0].cells, wanted) or edge_list.numbers_its_rows(rows)
+        ):
+            self._header = True
+        self._names = self._column_names()
+        self._positions = edge_list.id_positions(self._names, wanted)
+        start = "".join(lines[top - 1 :])
+        self.blocks = read_blocks(file, wanted.where, start, top, dialect, self._width)
+        self._first: Block | None = None
+        self._parts: list[pl.DataFrame] = []
+        self._comments = list(self._top_comments)
+        self._dropped, self._is_text = 0, options.text_ids
+
+    def _column_names(self) -> list[str]:
+        header = self._sample[0].cells if self._header else None
+        context = (self._top_comments, self._dialect, self._wanted)
+        return edge_list.column_names(self._width, header, *context)
+
+    def add(self, block: Block) -> None:
+        """Take in a block. The file's first row is set aside, as it may be a header."""
+        self._comments += block.comments
+        if self._first is None and block.cells.height:
+            self._first, block = block.part(0, 1), block.part(1)
+        self._parts.append(self._checked(block, repeats_header=bool(self._header)))
+
+    def _checked(self, block: Block, *, repeats_header: bool = False) -> pl.DataFrame:
+        """Refuse or drop empty ids, and hold the rest as integers for as long as they all are."""
+        cells, keys = block.cells, [str(i) for i in self._positions]
+        integers = [None] if self._is_text else exact_integers(cells.select(keys))
+        if all(column is not None and not column.null_count() for column in integers):
+            return cells.with_columns(integers)
+        ids = pl.col(keys)
+        unwanted = cells.select(pl.any_horizontal(ids.is_null() | (ids == NULL_MARK))).to_series()
+        if unwanted.any() and not self._options.drop_empty:
+            names = " or ".join(repr(self._names[i]) for i in self._positions)
+            raise InputError(
+                f"{self._wanted.where}, line {block.line_of(unwanted.arg_max() or 0)}: {names} is "
+                "empty; fill it in, or pass drop_empty=True to leave out such rows"
+            )
+        self._dropped += int(unwanted.sum())
+        if repeats_header and len(keys) > 1:
+            # Files that were joined end to end repeat their header.
+            same = (pl.col(key) == self._sample[0].cells[int(key)] for key in keys)
+            unwanted |= cells.select(pl.all_horizontal(same)).to_series().fill_null(False)
+        if unwanted.any():
+            cells = cells.filter(~unwanted)
+            integers = [None] if self._is_text else exact_integers(cells.select(keys))
+        self._is_text = all(column is None for column in integers) and cells.height > 0
+        return cells.with_columns(column for column in integers if column is not None)
+
+    def finish(self, known_ids: Sequence[pl.Series]) -> Table:
+        """Settle the first row, then name and type the columns."""
+        wanted, positions, frame = self._wanted, self._positions, self._stack(self._parts)
+        if self._header is None:
+            ids = [*known_ids, *map(frame.to_series, positions)]
+            self._header = edge_list.is_header(self._sample, positions, ids, wanted)
+            self._names = self._column_names()
+            if edge_list.id_positions(self._names, wanted) != positions:
+                raise InputError(f"{wanted.where}: name the id columns with src= and dst=")
+        if not self._header and self._first is not None:
+            self._is_text = self._options.text_ids
+            frame = self._stack([self._checked(self._first), frame])
+        edge_list.refuse_unnamed_wide_table(self._names, wanted)
+        if self._options.comments is None:
+            edge_list.refuse_rows_taken_for_comments(
+                self._comments, frame, positions, self._dialect, wanted
+            )
+
+        names, columns = _distinct(self._names), []
+        for i, column in enumerate(frame):
+            # A separator at the end of every line makes a column with neither name nor cells.
+            unnamed = self._names[i] in ("", f"column_{i + 1}")
+            if i in positions:
+                columns.append(column.alias(names[i]))
+            elif not (unnamed and 0 < column.null_count() == len(column)):
+                numeric, decimal = names[i].lower() == "weight", self._options.decimal
+                columns.append(
+                    typed(column.alias(names[i]), decimal, wanted.where, numeric=numeric)
+                )
+        info = {
+            "separator": self._dialect.separator,
+            "header": bool(self._header),
+            "dropped": self._dropped,
+        }
+        return Table(
+            pl.DataFrame(columns), tuple(names[i] for i in positions), self._top_comments, info
+        )
+
+    def _stack(self, parts: list[pl.DataFrame]) -> pl.DataFrame:
+        keys = [str(i) for i in range(self._width)]
+        parts = [part for part in parts if part.height] or [
+            pl.DataFrame(schema=dict.fromkeys(keys, pl.String))
+        ]
+        columns = (to_one_type([part[key] for part in parts]) for key in keys)
+        return pl.DataFrame([pl.concat(pieces, rechunk=False) for pieces in columns])
+
+
+def _distinct(names: Sequence[str]) -> list[str]:
+    distinct: dict[str, None] = {}
+    for i, name in enumerate(names):
+        name = name or f"column_{i + 1}"
+        while name in distinct:
+            name += "_"
+        distinct[name] = None
+    return list(distinct)

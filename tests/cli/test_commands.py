@@ -1,0 +1,161 @@
+import io
+import os
+import pty
+import subprocess
+import sys
+
+import polars as pl
+import pytest
+
+import graphcore as gx
+from tests.support import run_python
+
+COMMAND = [sys.executable, "-m", "graphcore"]
+EDGES = "from,to,Weight\na,b,1\nb,c,1\nc,a,1\na,c,5\n007,7,2\n"
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder_with_edges(tmp_path, monkeypatch):
+    (tmp_path / "edges.csv").write_text(EDGES)
+    monkeypatch.chdir(tmp_path)
+
+
+def run(line, status=0):
+    done = subprocess.run([*COMMAND, *line.split()], capture_output=True, text=True, timeout=240)
+    assert done.returncode == status, done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def run_on_terminal(line, **environment):
+    leader, follower = pty.openpty()
+    with subprocess.Popen(
+        [*COMMAND, *line.split()],
+        stdout=follower,
+        stderr=follower,
+        env={**os.environ, **environment},
+    ):
+        os.close(follower)
+        screen = b""
+        while True:
+            try:
+                chunk = os.read(leader, 4096)
+            except OSError:
+                chunk = b""
+            if not chunk:
+                os.close(leader)
+                return screen.decode()
+            screen += chunk
+
+
+def table(text):
+    return pl.read_csv(io.StringIO(text), schema_overrides={"id": pl.String})
+
+
+@pytest.mark.parametrize(
+    ("line", "library"),
+    [
+        ("pagerank edges.csv", gx.pagerank),
+        (
+            "pagerank edges.csv --unweighted --seeds a --iterations 3 --threads 1",
+            lambda g: gx.pagerank(g, weight=None, seeds="a", iterations=3),
+        ),
+        ("bfs edges.csv --source a --source 007", lambda g: gx.bfs(g, ["a", "007"])),
+        (
+            "shortest-paths edges.csv --source c --direction in",
+            lambda g: gx.shortest_paths(g, "c", direction="in"),
+        ),
+        ("components edges.csv", gx.connected_components),
+        ("communities edges.csv", gx.leiden),
+        ("communities edges.csv --method label-propagation", gx.label_propagation),
+    ],
+)
+def test_a_pipe_gets_what_the_library_gives(line, library):
+    assert table(run(line).stdout).equals(library(gx.read("edges.csv")).to_frame())
+
+
+def test_stderr_says_how_the_file_was_understood():
+    said = run("pagerank edges.csv --undirected").stderr.splitlines()
+    assert "edges.csv: 5 vertices, 5 edges (from -- to), undirected, weighted by 'weight'" in said
+
+
+def test_output_files(tmp_path):
+    assert run("pagerank edges.csv -o ranks.csv").stdout == ""
+    run("pagerank edges.csv -o ranks.parquet")
+    ranks = table((tmp_path / "ranks.csv").read_text())
+    assert ranks.columns == ["id", "pagerank"]
+    assert ranks.equals(pl.read_parquet("ranks.parquet"))
+    assert {path.name for path in tmp_path.iterdir()} == {"edges.csv", "ranks.csv", "ranks.parquet"}
+
+
+def test_a_target_gives_its_path():
+    path = table(run("shortest-paths edges.csv --source a --target c").stdout)
+    assert path.rows() == [("a", 0), ("b", 1), ("c", 2)]
+
+
+def test_info():
+    facts = dict(pl.read_csv(io.StringIO(run("info edges.csv").stdout)).rows())
+    assert (facts["vertices"], facts["components"], facts["ids"]) == ("5", "2", "text")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("pagerank nope.csv", "nope.csv: no such file"),
+        ("pagerank edges.csv -o ranks.xlsx", ".csv, .tsv or .parquet"),
+        ("pagerank edges.csv -o nowhere/ranks.csv", "cannot write nowhere/ranks.csv"),
+        ("pagerank edges.csv --weight cost", "no column 'cost'"),
+        ("bfs edges.csv --source zed", "source 'zed' is not in the graph"),
+        (
+            "shortest-paths edges.csv --source a --columns cost",
+            "--weight 'cost' to use one as the length, or --unweighted",
+        ),
+    ],
+)
+def test_errors_are_one_line(line, message):
+    last = run(line, status=1).stderr.splitlines()[-1]
+    assert last.startswith("error: ")
+    assert message in last
+
+
+def test_ids_stay_text_in_spreadsheets_and_on_terminals(tmp_path):
+    (tmp_path / "edges.csv").write_text("src,dst\n=1+1,@ann\n-5,[red]\x1b[2J\n+SUM(A1),-5\n")
+    ids = table(run("components edges.csv").stdout)["id"].to_list()
+    assert ids == ["'+SUM(A1)", "-5", "'=1+1", "@ann", "[red]\x1b[2J"]
+    assert "[red]\\x1b[2J" in run_on_terminal("pagerank edges.csv")
+
+
+def test_a_terminal_gets_a_short_table_and_a_bar_on_long_work(tmp_path):
+    gx.generators.kronecker(17).edges.write_csv(tmp_path / "edges.csv")
+    screen = run_on_terminal("pagerank edges.csv", TERM="xterm")
+    assert "100%" in screen
+    assert "pass -o FILE" in screen
+    assert screen.count("\n") < 25
+
+
+def test_a_closed_pipe_is_no_error(tmp_path):
+    gx.generators.grid(300, 300).edges.write_csv(tmp_path / "edges.csv")
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([*COMMAND, "pagerank", "edges.csv"], **pipes) as child:
+        assert child.stdout.readline() == b"id,pagerank\n"
+        child.stdout.close()
+        assert b"rror" not in child.stderr.read()
+
+
+def test_compiling_is_announced_only_the_first_time(tmp_path, monkeypatch):
+    monkeypatch.setenv("GRAPHCORE_CACHE_DIR", str(tmp_path / "cache"))
+    assert run("components edges.csv").stderr.count("Compiling") == 1
+    assert "Compiling" not in run("components edges.csv").stderr
+
+
+@pytest.mark.parametrize("line", ["--help", "pagerank --help"])
+def test_help_imports_nothing_heavy(line):
+    script = """
+        import atexit, sys
+        atexit.register(lambda: print({"numba", "polars", "numpy"} & set(sys.modules)))
+        from graphcore.cli.main import main
+        main()
+    """
+    output = run_python(script, *line.split())
+    assert "pagerank" in output
+    assert output.endswith("set()\n")

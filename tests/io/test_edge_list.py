@@ -1,0 +1,298 @@
+import csv
+import datetime
+import gzip
+import io
+
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import graphcore as gx
+from graphcore.io import delimited
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(content, name="edges.txt"):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write
+
+
+@pytest.fixture(params=[None, 16], ids=["one block", "tiny blocks"])
+def read(request, save, monkeypatch):
+    if request.param:
+        monkeypatch.setattr(delimited, "_BLOCK_CHARACTERS", request.param)
+    return lambda content, **options: gx.read(save(content), **options)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "src,dst,weight\n1,2,0.5\n2,3,4\n",
+        "src,dst,weight\n1,2,0.5\n2,3,4",
+        "src,dst,weight\r\n1,2,0.5\r\n2,3,4\r\n",
+        "src,dst,weight\r1,2,0.5\r2,3,4\r",
+        "\ufeffsrc,dst,weight\n1,2,0.5\n2,3,4\n",
+        "SOURCE\tTARGET\tWEIGHT\n1\t2\t0.5\n2\t3\t4\n",
+        "From;To;Weight\n1;2;0,5\n2;3;4\n",
+        "sep=;\nFrom;To;Weight\n1;2;0,5\n2;3;4\n",
+        "from|to|weight\n1|2|.5\n2|3|+4.\n",
+        "  src   dst\tweight\n  1 \t 2  0.5 \n2 3 4e0\n",
+        "src dst weight\n1 2 0,5\n2 3 4\n",
+        "src , dst , weight\n 1 , 2 , 0.5\n2, 3, 4 \n",
+        '"src","dst","weight"\n"1","2","0,5"\n"2", "3" ,"4"\n',
+        "weight,target,source\n0.5,2,1\n4,3,2\n",
+        "Source ID,Target ID,weight\n1,2,0.5\n2,3,4\n",
+        "payer,payee,weight\n1,2,0.5\n2,3,4\n",
+        "weight,payer,payee\n0.5,1,2\n4,2,3\n",
+        "target,regulator,weight\n2,1,0.5\n3,2,4\n",
+        "\n\nsrc,dst,weight\n\n1,2,0.5\n,,\n  \n2,3,4\n\n",
+        "My network\nExported on Monday, at noon\n\nsrc,dst,weight\n1,2,0.5\n2,3,4\n",
+        "My network,,\n,,\npayer,payee,weight\n1,2,0.5\n2,3,4\n",
+        '# a "comment\n% another, too\nsrc,dst,weight\n1,2,0.5\n#9,9,9\n2,3,4\n',
+        "# source target weight\n1 2 0.5\n2 3 4\n",
+        "src,dst,weight,\n1,2,0.5,\n2,3,4,\n",
+        "src,dst,weight\n1,2,0.5,\n2,3,4,\n",
+        "src,dst,weight\n1,2,0.5\nsrc,dst,weight\n2,3,4\n",
+    ],
+)
+def test_every_spelling_gives_the_same_graph(read, text):
+    assert read(text).edges.to_dicts() == [
+        {"src": 1, "dst": 2, "weight": 0.5},
+        {"src": 2, "dst": 3, "weight": 4.0},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("", []),
+        ("# nothing\n", []),
+        ("src,dst\n", []),
+        ("7 3000000000\n", [(7, 3_000_000_000)]),
+        ("-5 0\n0 -10\n", [(-5, 0), (0, -10)]),
+        ("1 18446744073709551615\n", [(1, 2**64 - 1)]),
+        ("-1 18446744073709551615\n", [("-1", str(2**64 - 1))]),
+        ("007,7\n", [("007", "7")]),
+        ("1,2\n+1,-0\n", [("1", "2"), ("+1", "-0")]),
+        ("1,2\n1.0,2\n", [("1", "2"), ("1.0", "2")]),
+        ("NA,null\nnull,NaN\n", [("NA", "null"), ("null", "NaN")]),
+        ("p\tq\t1.5\n", [("p", "q", 1.5)]),
+        ("\ufeffa,b\n", [("a", "b")]),
+        ("a,b\nb,c\nc,a\n", [("a", "b"), ("b", "c"), ("c", "a")]),
+        ("a,b\nc,d\n", [("a", "b"), ("c", "d")]),
+        ("SFO,JFK\nOSL,BGO\n", [("SFO", "JFK"), ("OSL", "BGO")]),
+        ("user1,item20\nuser2,item3\n", [("user1", "item20"), ("user2", "item3")]),
+        ("sender,receiver\nann,bob\n", [("ann", "bob")]),
+        ("person,friend\n1,2\n", [(1, 2)]),
+        ("x,y\n1,2\n2,x\n", [("x", "y"), ("1", "2"), ("2", "x")]),
+        ("C# Java\nJava Go\n", [("C#", "Java"), ("Java", "Go")]),
+        ('"u";"v"\n"v";"w"\n', [("u", "v"), ("v", "w")]),
+        ("New York,San Jose\nSan Jose,Oslo\n", [("New York", "San Jose"), ("San Jose", "Oslo")]),
+        ("Lee, A;Ray, B\nRay, B;Fox, C\n", [("Lee, A", "Ray, B"), ("Ray, B", "Fox, C")]),
+        ('"New York" Oslo\nOslo " a"\n', [("New York", "Oslo"), ("Oslo", " a")]),
+        ("a b 0,5\nb c 1,5\n", [("a", "b", 0.5), ("b", "c", 1.5)]),
+        ("1\t2\tx\n2\t3\t\n", [(1, 2, "x"), (2, 3, None)]),
+        ("1\t2\n2 3\n", [(1, 2), (2, 3)]),
+        ("Some title\n1 2\n2 3\n", [(1, 2), (2, 3)]),
+        ("A title here\n1 2\n2 3\n", [(1, 2), (2, 3)]),
+        (",a,b\n0,5,6\n1,6,7\n", [(5, 6, 0), (6, 7, 1)]),
+        ('src,dst,note\n1,2,"a\n# b, ""c"""\n', [(1, 2, 'a\n# b, "c"')]),
+    ],
+)
+def test_ids_and_first_rows_are_understood(read, text, rows):
+    assert read(text).edges.rows() == rows
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("person,friend\nann,bob\nbob,cy\n", {}, "line 1: .* header=True or header=False"),
+        ("1,2\n\n3,\n", {}, "line 3: 'column_1' or 'column_2' is empty"),
+        ("src,dst\n1,2\n# c\n\\N,3\n", {}, "line 4: .* drop_empty=True"),
+        ("3,\n1,2\n2,3\n", {}, "line 1: .* is empty"),
+        ("1 2 5\n2 3 6\n3 4\n", {}, "line 3: 2 cells where the table has 3"),
+        ("1,2\n2,3\n3,4,5\n", {}, "line 3: 3 cells"),
+        ("3\n1 2\n2 3\n", {}, "skip_rows="),
+        ("1\n2\n", {}, "one column"),
+        ('src,dst\na,b\nb,"c\n', {}, "line 3: a quotation mark"),
+        ("1,2,3,4,5,6,7\n", {}, "src= and dst="),
+        ("a,b\n1,2\n", {"src": "c"}, "no column 'c'"),
+        ("1,2\n", {"src": 5}, "columns 0 to 1"),
+        ("1,2,3\n", {"columns": ["a", "b"]}, "2 column names"),
+        ("src,dst\n#ai,#ml\nann,#ai\n", {}, "comments=''"),
+        ("src,dst\n#ai,ann\n", {}, "comments=''"),
+        ("src;dst;weight\n1;2;1,234\n", {}, "decimal="),
+        ("1,2.0\n2,3.0\n3,1.0\n", {}, "id_type='int'"),
+        ("x,1\n", {"id_type": int}, "the id 'x'"),
+        ("1,2\n", {"id_type": float}, "id_type"),
+        ("1,2\n", {"separator": "::"}, "separator"),
+        ("1,2\n", {"encoding": "nope"}, "nope"),
+        ("1,2\n", {"format": "nope"}, "format"),
+        (b"caf\xe9,b\n", {}, "encoding="),
+        ("1,2\n".encode("utf-16"), {}, "encoding="),
+        (b"1\0,\0002\0", {}, "encoding="),
+    ],
+)
+def test_what_is_wrong_or_ambiguous_is_named(read, text, options, message):
+    with pytest.raises(gx.GraphError, match=message):
+        read(text, **options)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "rows"),
+    [
+        ("person,friend\nann,bob\n", {"header": True}, [("ann", "bob")]),
+        ("person,friend\nann,bob\n", {"src": "friend", "dst": "Person"}, [("bob", "ann")]),
+        ("from,to\nann,bob\n", {"header": False}, [("from", "to"), ("ann", "bob")]),
+        ("1,2\n3,\n\\N,4\n", {"drop_empty": True}, [(1, 2)]),
+        ("3\n1 2\n", {"skip_rows": 1}, [(1, 2)]),
+        ("x 1 2\n", {"src": 2, "dst": "column_2"}, [(2, 1, "x")]),
+        ("#ai,#ml\n", {"comments": ""}, [("#ai", "#ml")]),
+        ('1\t2\t"Al" Y\n', {"quote": None}, [(1, 2, '"Al" Y')]),
+        ("src;dst;weight\n1;2;1,234\n", {"decimal": ","}, [(1, 2, 1.234)]),
+        ("src;dst;weight\n1;2;1,234\n", {"decimal": "."}, [(1, 2, 1234)]),
+        ("1,2\n", {"id_type": str}, [("1", "2")]),
+        ("007,7.0\n", {"id_type": int}, [(7, 7)]),
+        ("1:2\n", {"separator": ":"}, [(1, 2)]),
+        ("1,x\n2,1\n", {"bipartite": ("A", "B")}, [("A", "1", "B", "x"), ("A", "2", "B", "1")]),
+        (b"caf\xe9,b\n", {"encoding": "cp1252"}, [("café", "b")]),
+        ("1,2\n".encode("utf-16"), {"encoding": "utf-16"}, [(1, 2)]),
+    ],
+)
+def test_options_settle_it(read, text, options, rows):
+    assert read(text, **options).edges.rows() == rows
+
+
+def test_an_unnamed_column_is_no_weight_until_named(read):
+    assert read("1 2 1700000000\n").edge_columns == ["column_3"]
+    assert read("1 2 5\n", columns=["weight"]).edges.to_dicts() == [
+        {"src": 1, "dst": 2, "weight": 5}
+    ]
+    assert read("5 1 2\n", columns=["weight", "to", "from"]).edges.rows() == [(2, 1, 5)]
+
+
+def test_columns_get_a_type_only_if_every_cell_has_it(read):
+    g = read(
+        "src,dst,n,x,zip,ok,day,at,big,country,sum\n"
+        '1,2,1,NA,01234,TRUE,2024-01-02,2024-01-02 03:04:05,123456789012345678901,NA,"1,234.5"\n'
+        "1,2,\\N,1e3,90210,false,,2024-01-02 03:04:06,1,NO,2\n"
+    )
+    day, at = datetime.date(2024, 1, 2), datetime.datetime(2024, 1, 2, 3, 4, 5)
+    assert g.edges.row(0)[2:] == (
+        1,
+        None,
+        "01234",
+        True,
+        day,
+        at,
+        "123456789012345678901",
+        "NA",
+        1234.5,
+    )
+    assert g.edges.schema["n"] == pl.Int64
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# Undirected graph: x\n1 2\n",
+        "% sym unweighted\n1 2\n",
+        "Source,Target,Type\n1,2,Undirected\n",
+    ],
+)
+def test_a_file_may_declare_that_it_is_undirected(read, text):
+    assert not read(text).directed
+    assert read(text, directed=True).directed
+
+
+def test_what_only_a_late_row_shows_still_counts(read):
+    rows = "".join(f"{i} {i + 1} 1\n" for i in range(300))
+    g = read(rows + "007  x\t2.5\n")
+    assert g.edges.row(0) == ("0", "1", 1.0)
+    assert g.edges.row(-1) == ("007", "x", 2.5)
+    with pytest.raises(gx.InputError, match="line 303"):
+        read(rows + "\n# note\n1 2\n")
+
+
+CELLS = st.text(st.sampled_from('ab0 ,;\t|"é\n'), min_size=1, max_size=5)
+
+
+@given(st.lists(st.tuples(CELLS, CELLS), min_size=1), st.sampled_from(",;\t|"))
+def test_what_pythons_csv_writes_reads_back(read, edges, separator):
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=separator, quoting=csv.QUOTE_ALL, lineterminator="\n")
+    writer.writerows([("source", "target"), *edges])
+    assert read(text.getvalue(), id_type=str).edges.rows() == edges
+
+
+@given(st.text(st.sampled_from('01a ,;\t"#\n\n\r\\N.-'), max_size=40))
+def test_any_text_gives_a_graph_or_a_graph_error(read, text):
+    try:
+        g = read(text)
+    except gx.GraphError:
+        return
+    assert g.num_edges <= len(text.splitlines())
+
+
+@pytest.mark.parametrize(
+    ("vertices", "options"),
+    [
+        ("Id,Label\n3,c\n1,a\n2,b\n", {}),
+        ("Label;ID\nc;3\na;1\nb;2\n", {}),
+        ("person,Label\n3,c\n1,a\n2,b\n", {}),
+        ("3 c\n1 a\n2 b\n", {"vertex_columns": ["Label"]}),
+        ("Label,code\nc,3\na,1\nb,2\n", {"id": "code"}),
+    ],
+)
+def test_a_vertex_file_gives_order_columns_and_isolated_vertices(read, save, vertices, options):
+    g = read("1 2\n", vertices=save(vertices, "vertices.csv"), **options)
+    assert g.vertices.to_dict(as_series=False) == {"id": [3, 1, 2], "Label": ["c", "a", "b"]}
+
+
+def test_ids_are_text_if_either_file_has_text(read, save):
+    assert read("1 2\n", vertices=save("1\nx y\n2\n", "v.txt")).ids.tolist() == ["1", "x y", "2"]
+    assert read("1 x\n", vertices=save("1\n", "v.txt")).ids.tolist() == ["1", "x"]
+    assert read("1 2\n", vertices={"id": ["2", "1"]}).ids.tolist() == ["2", "1"]
+
+
+def test_gzip_and_parquet(save, tmp_path):
+    assert gx.read(save(gzip.compress(b"1,2\n"), "e.CSV.GZ")).edges.rows() == [(1, 2)]
+    pl.DataFrame({"Weight": [0.5], "to": ["1"], "from": ["2"]}).write_parquet(
+        tmp_path / "e[1].parquet"
+    )
+    g = gx.read(tmp_path / "e[1].parquet")
+    assert g.edges.to_dicts() == [{"src": "2", "dst": "1", "weight": 0.5}]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("e.gz", gzip.compress(b"1,2\n" * 1000)[:-20], "cannot read"),
+        ("e.gz", b"1,2\n", "cannot read"),
+        ("e.parquet", b"PAR1", "not a whole Parquet file"),
+        ("e.mtx", b"%%MatrixMarket\n2 2 1\n1 2 3\n", "format='edges'"),
+    ],
+    ids=["truncated gzip", "not gzip", "parquet", "another format"],
+)
+def test_a_damaged_or_foreign_file_is_refused(save, name, content, message):
+    with pytest.raises(gx.GraphError, match=message):
+        gx.read(save(content, name))
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(FileNotFoundError, match=r"nope\.csv"):
+        gx.read(tmp_path / "nope.csv")
+    with pytest.raises(gx.FileError, match="directory"):
+        gx.read(tmp_path)
+
+
+def test_absurd_lines_are_refused(save):
+    with pytest.raises(gx.InputError, match="longer than"):
+        gx.read(save("x" * delimited.MAX_ROW_CHARACTERS))
+    with pytest.raises(gx.InputError, match="columns"):
+        gx.read(save("1," * 20_000))

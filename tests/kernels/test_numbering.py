@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from graphcore.kernels.hashing import MISSING, KeyTable
+from graphcore.kernels.numbering import number_ascending
+
+INTEGERS = st.integers(-70, 70) | st.integers(-(2**63), 2**63 - 1)
+
+
+def check(columns):
+    distinct, codes = number_ascending(columns)
+    expected, inverse = np.unique(np.concatenate(columns), return_inverse=True)
+    np.testing.assert_array_equal(distinct, expected)
+    np.testing.assert_array_equal(np.concatenate(codes), inverse)
+
+
+@given(st.lists(st.lists(INTEGERS), min_size=1, max_size=3))
+def test_numbering_matches_numpy(lists):
+    check([np.array(items, np.int64) for items in lists])
+
+
+@pytest.mark.parametrize("stride", [1, 7, 2**40])
+def test_large_numbering_matches_numpy(stride):
+    check(list(np.random.default_rng(0).integers(-150_000, 150_000, (2, 400_000)) * stride))
+
+
+def test_the_table_numbers_keys_by_first_appearance():
+    keys = np.random.default_rng(0).integers(-1, 100_000, 300_000) << 33
+    table, expected = KeyTable(), {}
+    codes = table.intern(keys)
+    assert codes.tolist() == [expected.setdefault(key, len(expected)) for key in keys.tolist()]
+    assert table.keys().tolist() == list(expected)
+    assert table.find(np.array([keys[5], 1])).tolist() == [codes[5], MISSING]
