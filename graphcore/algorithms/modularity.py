@@ -31,7 +31,7 @@ def modularity(
     ----------
     graph : Graph
     labels : array_like, dict, column name or VertexValues
-        A community for every vertex, of any type.
+        A community for every vertex, of any type. A list of sets of ids also works.
     resolution : float
         The factor on the share that chance gives.
     weight : str, array_like, expression or None

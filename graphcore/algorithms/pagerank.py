@@ -144,7 +144,9 @@ def _restart_distribution(graph: Graph, seeds: Any, personalization: Any) -> Flo
         if personalization is None:
             return _UNIFORM
         return _distribution(graph, personalization, "personalization")
-    if personalization is not None or isinstance(seeds, Mapping):
+    if isinstance(seeds, Mapping):
+        raise InputError("seeds= takes ids; pass weights by id as personalization=")
+    if personalization is not None:
         raise InputError("pass either seeds= (ids) or personalization= (weights by id), not both")
     chosen = np.zeros(graph.num_vertices)
     chosen[select(seeds, graph.index, "seed")] = 1

@@ -1,5 +1,6 @@
 """Between users' labels, which may be anything, and the codes that kernels use."""
 
+from collections.abc import Set
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from graphcore.kernels.tally import NO_LABEL
 
 def encode_labels(graph: Graph, labels: Any, name: str) -> tuple[pl.Series, Vertices]:
     """Give the distinct labels, ascending, and each vertex's code: `NO_LABEL` for null or NaN."""
+    if isinstance(labels, list) and labels and isinstance(labels[0], Set):
+        labels = {key: number for number, members in enumerate(labels) for key in members}
     series = graph.per_vertex(pl.col(labels) if isinstance(labels, str) else labels, name)
     if series.dtype.is_nested() or series.dtype == pl.Object:
         raise InputError(f"{name} needs one label for each vertex, not {series.dtype}")

@@ -169,7 +169,7 @@ def _search(
         return
     path = distances.path_to(goal)
     if not path:
-        say(f"There is no path to {goal!r}.")
+        say(f"No path to {goal!r}{'' if options['cutoff'] is None else ' within the cutoff'}.")
     emit(frame.gather(graph.index.locate_all(path)), output)
 
 

@@ -11,6 +11,7 @@ import typer
 
 import graphcore as gx
 from graphcore.cli.messages import announce_compiling, say
+from graphcore.errors import InputError
 
 if TYPE_CHECKING:
     from graphcore.graph.graph import Graph
@@ -37,7 +38,7 @@ def load_graph(
     vertex_columns: Annotated[
         str | None, _option("Names for its columns.", metavar="A,B,...")
     ] = None,
-    missing: Annotated[str, _option("For ids not in the list: add, error or drop.")] = "add",
+    missing: Annotated[str | None, _option("For ids not in the list: add, error or drop.")] = None,
     bipartite: Annotated[str | None, _option("Labels of the two sides.", metavar="A,B")] = None,
     id_type: Annotated[str | None, _option("int or str.")] = None,
     drop_empty: Annotated[bool, _option("Leave out rows without an id.", "--drop-empty")] = False,
@@ -91,6 +92,9 @@ def graph_command(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def run(**options: Any) -> None:
+        output, inputs = options.get("output"), (options["file"], options["vertices"])
+        if output is not None and output.resolve() in [path.resolve() for path in inputs if path]:
+            raise InputError(f"{output} is an input, and would be overwritten; choose another name")
         graph = load_graph(**{p.name: options.pop(p.name) for p in (file, *reading)})
         command(graph, **options)
 
@@ -116,6 +120,8 @@ def describe_input(graph: "Graph", weight: str | None) -> None:
     ]
     if unused := [name for name in graph.edge_columns if name != weight]:
         facts.append(f"unused columns: {', '.join(unused)}")
+    if info.get("unlisted"):
+        facts.append(f"{info['unlisted']:,} vertices not in the vertex list")
     if info["dropped"]:
         facts.append(f"{info['dropped']:,} rows dropped")
     say(f"{Path(info['file']).name}: {', '.join(facts)}")

@@ -31,7 +31,7 @@ def with_flags(message: str) -> str:
     """Respell the Python arguments that an error advises as command-line options."""
     for argument, flag in _FLAG_SPELLINGS.items():
         message = message.replace(argument, flag)
-    return re.sub(rf"(?<= )({_OPTIONS})=(\S?)", _as_flag, message)
+    return re.sub(rf"(?<![^ ])({_OPTIONS})=(\S?)", _as_flag, message)
 
 
 def _as_flag(match: re.Match[str]) -> str:

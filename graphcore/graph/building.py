@@ -1,6 +1,6 @@
 """From users' edge and vertex tables to the parts of a graph."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Set
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +26,13 @@ from graphcore.graph.topology import Topology
 from graphcore.kernels.arrays import MAX_VERTICES, Vertices
 from graphcore.kernels.hashing import MISSING
 from graphcore.kernels.numbering import take, value_range
+
+_SLIPS = {
+    "weights": "weight",
+    "is_directed": "directed",
+    "undirected": "directed",
+    "num_nodes": "num_vertices",
+}
 
 
 class Rules(NamedTuple):
@@ -69,6 +76,8 @@ def from_edges(
     columns: Mapping[str, Any],
 ) -> Parts:
     """Build from two endpoint arrays, or one array of pairs."""
+    for slip in _SLIPS.keys() & columns.keys():
+        raise InputError(f"{slip}= would make an edge column; did you mean {_SLIPS[slip]}=?")
     if dst is None:
         src, dst = _split_pairs(src)
     if drop_empty:
@@ -104,6 +113,7 @@ def numbered_parts(
 
 
 def _split_pairs(pairs: Any) -> tuple[Any, Any]:
+    pairs = list(pairs) if isinstance(pairs, Iterator | Set) else pairs
     # Object arrays keep 1 and "1" apart, where NumPy would turn both into text.
     array = pairs if isinstance(pairs, np.ndarray) else np.array(pairs, object)
     if array.shape == (0,):

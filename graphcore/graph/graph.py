@@ -19,6 +19,7 @@ from graphcore.graph.tables import (
     as_series,
     beside,
     frame_of,
+    has_id_index,
     rename_reserved,
 )
 from graphcore.graph.topology import Topology
@@ -345,10 +346,15 @@ class Graph:
         """Make a vertex column from `VertexValues`, an array, a dict, an expression or a scalar."""
         if isinstance(value, VertexValues):
             value = align(value, self.index, name)
-        elif isinstance(value, Mapping):
+        elif isinstance(value, Mapping) or has_id_index(value):
+            ids, values = (
+                (list(value), list(value.values()))
+                if isinstance(value, Mapping)
+                else (value.index, value)
+            )
             rows = np.full(self.num_vertices, len(value))
-            rows[self.index.locate_all(list(value))] = np.arange(len(value))
-            return as_series([*value.values(), None], name).gather(rows)
+            rows[self.index.locate_all(ids)] = np.arange(len(value))
+            return as_series(values, name).extend_constant(None, 1).gather(rows)
         return evaluate(value, name, self.num_vertices, "vertices", lambda _: self.vertices)
 
     def vertex_numbers(self, value: Any, name: str, *, absent: float = np.nan) -> Floats:
@@ -357,7 +363,8 @@ class Graph:
         if not (series.dtype.is_numeric() or series.dtype in (pl.Boolean, pl.Null)):
             raise InputTypeError(f"{name} must be numbers, not {series.dtype}")
         numbers = series.cast(pl.Float64)
-        return (numbers.fill_null(absent) if isinstance(value, Mapping) else numbers).to_numpy()
+        by_id = isinstance(value, Mapping) or has_id_index(value)
+        return (numbers.fill_null(absent) if by_id else numbers).to_numpy()
 
     def per_edge(self, value: Any, name: str) -> pl.Series:
         """Make an edge column from an array, an expression on the triplets, or a scalar."""

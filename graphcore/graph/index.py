@@ -108,6 +108,8 @@ class VertexIndex:
     def locate(self, key: Key, what: str = "vertex") -> int:
         """Give the position of a key, which must name exactly one vertex."""
         key = key.item() if isinstance(key, np.generic | np.ndarray) and key.ndim == 0 else key
+        if not self.is_one_key(key):
+            raise InputError(f"{what} must be one id, not {key!r:.60}")
         found = self.matches(key)
         if not found:
             raise NotFoundError(f"{what} {key!r} is not in the graph{self._hint(key)}")

@@ -57,8 +57,10 @@ def from_matrix(
 def _as_coo(matrix: Any) -> Any:
     from scipy import sparse
 
+    if hasattr(matrix, "columns"):
+        raise InputTypeError("a table's labels would be lost; pass table.to_numpy(), in row order")
     try:
-        given: Any = matrix if sparse.issparse(matrix) else np.asarray(matrix)
+        given: Any = matrix if sparse.issparse(matrix) else np.ma.filled(matrix, 0)
         entries = sparse.coo_array(given)
         # Users can edit a matrix's arrays, so have the constructor check the indices again.
         entries = sparse.coo_array((entries.data, entries.coords), shape=entries.shape)
@@ -81,7 +83,10 @@ def _check_symmetric(matrix: Any) -> None:
     same_values = (mirrored == data) | ((mirrored != mirrored) & (data != data))
     if not (same_values.all() and np.array_equal(by_column.arrange(rows), matrix.indices)):
         differences = (matrix != matrix.T).tocoo()
-        where = f" at ({differences.row[0]}, {differences.col[0]})" if differences.nnz else ""
+        where = ""
+        if differences.nnz:
+            i, j = differences.row[0], differences.col[0]
+            where = f" at ({i}, {j}): {matrix[i, j]} against {matrix[j, i]}"
         raise InputError(
             f"an undirected graph needs a symmetric matrix, but it differs from its transpose"
             f"{where or ' in its stored zeros'}; pass directed=True, or use A.maximum(A.T)"

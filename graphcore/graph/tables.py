@@ -21,6 +21,13 @@ def from_pandas(value: object) -> bool:
     return any(kind.__module__.partition(".")[0] == "pandas" for kind in type(value).__mro__)
 
 
+def has_id_index(value: Any) -> bool:
+    """Tell a pandas series whose index is not just the row numbers, and so holds ids."""
+    if not (from_pandas(value) and hasattr(value, "index") and value.ndim == 1):
+        return False
+    return not np.array_equal(value.index, np.arange(len(value)))
+
+
 def as_series(values: ColumnLike, name: str, *, copy: bool = True) -> pl.Series:
     """Convert a column. With `copy`, later changes to the caller's array cannot reach it."""
     if isinstance(values, pl.Series):
@@ -34,7 +41,7 @@ def as_series(values: ColumnLike, name: str, *, copy: bool = True) -> pl.Series:
         if isinstance(values, np.ndarray) and values.dtype.kind not in "OT":
             native = values.dtype.newbyteorder("=")
             return pl.Series(name, np.array(values, native, copy=copy or None))
-        if from_pandas(values):
+        if from_pandas(values) and hasattr(values, "name"):
             return pl.Series(name, values.copy() if copy else values, nan_to_null=True)  # type: ignore[attr-defined]
         if hasattr(values, "__arrow_c_array__") or hasattr(values, "__arrow_c_stream__"):
             return pl.Series(name, values)
@@ -58,6 +65,8 @@ def as_frame(table: TableLike, name: str) -> pl.DataFrame:
         return table.collect()
     if isinstance(table, pl.DataFrame):
         return table.clone()
+    if isinstance(table, np.ndarray) and table.dtype.names:
+        table = {field: table[field] for field in table.dtype.names}
     if isinstance(table, Mapping) or (from_pandas(table) and hasattr(table, "columns")):
         columns = [as_series(values, str(key)) for key, values in table.items()]
         if len({column.name for column in columns}) < len(columns):

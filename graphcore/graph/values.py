@@ -13,8 +13,9 @@ import polars as pl
 
 from graphcore.arguments import whole_number
 from graphcore.errors import InputError
+from graphcore.graph.ids import Ids, as_id_column
 from graphcore.graph.index import Key, VertexIndex
-from graphcore.graph.tables import as_series, rename_reserved
+from graphcore.graph.tables import as_series, has_id_index, rename_reserved
 from graphcore.kernels.arrays import Array
 from graphcore.kernels.hashing import MISSING
 
@@ -76,6 +77,8 @@ class VertexValues(np.ndarray[Any, np.dtype[Any]]):
 
     def __new__(cls, graph: "Graph", values: Any, name: str = "value") -> Self:
         """Pair values with the vertices of a graph."""
+        if isinstance(values, Mapping):
+            values = np.array(graph.per_vertex(values, name))
         return cls.on(graph.index, align(values, graph.index, "values"), name)
 
     @classmethod
@@ -269,7 +272,7 @@ class VertexValues(np.ndarray[Any, np.dtype[Any]]):
         keys = self.vertex_index.keys(np.arange(len(self)))
         return dict(zip(keys.tolist(), self.tolist(), strict=True))
 
-    def reindex(self, graph: "Graph", fill: Any = np.nan) -> "VertexValues":
+    def reindex(self, graph: "Graph | VertexValues", fill: Any = np.nan) -> "VertexValues":
         """Give the values in the vertex order of another graph, with `fill` for new vertices.
 
         Examples
@@ -278,7 +281,8 @@ class VertexValues(np.ndarray[Any, np.dtype[Any]]):
         >>> degree.reindex(gx.Graph.from_edges([1], [5]), fill=-1).to_dict()
         {1: 1, 5: -1}
         """
-        positions = self.vertex_index.find_all(graph.index)
+        index = graph.vertex_index if isinstance(graph, VertexValues) else graph.index
+        positions = self.vertex_index.find_all(index)
         known = positions != MISSING
         numeric = self.dtype.kind in "biuf" and isinstance(fill, int | float | np.number)
         dtype = np.result_type(self.dtype, fill) if numeric else object
@@ -286,7 +290,7 @@ class VertexValues(np.ndarray[Any, np.dtype[Any]]):
         values[known] = np.asarray(self)[positions[known]]
         if not known.all():
             values[~known] = fill
-        return VertexValues.on(graph.index, values, self.name)
+        return VertexValues.on(index, values, self.name)
 
     def __repr__(self) -> str:
         if self._index is None:
@@ -345,6 +349,8 @@ def align(values: Any, index: VertexIndex, what: str) -> Array:
     """Give one value for each vertex of an index: `VertexValues` by id, arrays by position."""
     array = np.asarray(values)
     theirs = values._index if isinstance(values, VertexValues) else None
+    if has_id_index(values):
+        theirs = VertexIndex([Ids.from_column(as_id_column(values.index, what), what)])
     if theirs is None:
         if array.ndim == 0 or len(array) != len(index):
             given = f"{len(array):,} values" if array.ndim else f"{values!r:.60}"

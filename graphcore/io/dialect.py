@@ -80,7 +80,8 @@ def choose_separator(lines: Sequence[str], dialect: Dialect, num_ids: int) -> st
 
     best = max(filter(splits, _MARKS), key=merit, default=None)
     if best is None:
-        return BLANKS if num_ids > 1 or merit(BLANKS)[0] else "\t"
+        numbers = all(NUMBER.fullmatch(cells[0]) for cells in surely_data(samples[BLANKS]))
+        return BLANKS if num_ids > 1 or numbers else "\t"
     # Names hold blanks too, so against a mark they need evidence.
     if merit(BLANKS)[0] and merit(BLANKS) > merit(best):
         return BLANKS

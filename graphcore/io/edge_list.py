@@ -20,9 +20,12 @@ Column = str | int
 _MAX_TITLE_ROWS = 20
 _MAX_UNNAMED_EXTRAS = 4
 _MAX_COMMENTS_CHECKED = 10_000
-_UNDIRECTED_COMMENT = re.compile(r"#\s*undirected graph\b|%\s*sym\b", re.IGNORECASE)
-# Spreadsheets and data frames write their row numbers under the first two of these.
-_NEVER_IDS = ("", "unnamed: 0", "weight")
+_UNDIRECTED_COMMENT = re.compile(r"#\s*undirected graph\b|%\s*(sym|bip)\b", re.IGNORECASE)
+# Data frames write their index under one of these. It may hold ids, or only row numbers.
+_INDEX_NAMES = ("", "unnamed: 0")
+_OTHER_FORMAT_COMMENT = re.compile(r"%+\s*matrixmarket", re.IGNORECASE)
+_BIPARTITE_COMMENT = re.compile(r"%\s*bip\b", re.IGNORECASE)
+_WHOLE_FLOAT = r"^-?\d+\.0*$|^-?\d\.\d+[eE]\+\d+$"
 
 
 class Role(NamedTuple):
@@ -83,7 +86,13 @@ def id_positions(names: Sequence[str], wanted: Wanted) -> list[int]:
     known = [[i] for i in _named_ids(names, wanted.role)] or (
         lone if wanted.role is EDGES else [[]]
     )
-    usable = [i for i, name in enumerate(names) if name.lower() not in _NEVER_IDS]
+    usable = [i for i, name in enumerate(names) if name.lower() != "weight"]
+    indexed = names[0].lower() in _INDEX_NAMES and len(usable) > len(wanted.ids) > 1
+    if indexed and any(key is None and not own for key, own in zip(wanted.ids, known, strict=True)):
+        raise InputError(
+            f"{wanted.where} starts with an unnamed column, which could hold ids or row numbers; "
+            "name the endpoints with src= and dst=, as names or as positions from 0"
+        )
     chosen = [-1 if key is None else _position(names, key, wanted.where) for key in wanted.ids]
     for slot, key in enumerate(wanted.ids):
         if key is None:
@@ -130,11 +139,9 @@ def names_columns(cells: list[str], wanted: Wanted) -> bool:
     )
 
 
-def numbers_its_rows(rows: list[Row]) -> bool:
-    """Tell a data frame's header, which has no name over the row numbers."""
-    first, *names = rows[0].cells
-    numbered = [row.cells[0] for row in rows[1:3]] in (["0"], ["1"], ["0", "1"], ["1", "2"])
-    return not first and len(names) > 1 and all(names) and numbered
+def starts_with_index(cells: list[str]) -> bool:
+    """Tell a data frame's header, which has no name over its index and words after that."""
+    return not cells[0] and bool(cells[-1]) and not any(map(NUMBER.fullmatch, cells))
 
 
 def without_titles(
@@ -147,7 +154,7 @@ def without_titles(
     least = width - all(cells[width - 1 :] == [""] for cells in surely_data(rows))
 
     def is_filled(row: Row) -> bool:
-        return sum(map(bool, row.cells)) >= min(2, width)
+        return sum(map(bool, row.cells)) >= min(2, width) or starts_with_index(row.cells)
 
     def fits(row: Row) -> bool:
         return is_filled(row) and least <= len(row.cells) <= width
@@ -220,8 +227,9 @@ def column_names(
     names = header
     if names is None and comments:
         # NumPy and SNAP write the header as a comment.
-        cells = dialect.split(comments[-1].lstrip(dialect.comments))
-        names = cells if len(cells) == width and names_columns(cells, wanted) else None
+        text = comments[-1].lstrip(dialect.comments)
+        readings = (cells for cells in (dialect.split(text), text.split()) if len(cells) == width)
+        names = next((cells for cells in readings if names_columns(cells, wanted)), None)
     names = names or [f"column_{i + 1}" for i in range(width)]
     if wanted.names is None or len(wanted.names) == width:
         return list(wanted.names or names)
@@ -265,14 +273,27 @@ def refuse_rows_taken_for_comments(
 
 def refuse_ids_saved_as_floats(ids: Sequence[pl.Series], where: str) -> None:
     """Pandas writes an integer column that had gaps as 1.0, 2.0, which would match nothing."""
-    text = [column for column in ids if column.dtype == pl.String and len(column) > 2]
+    text = [column for column in ids if column.dtype == pl.String and len(column) > 1]
     if any(column.dtype.is_integer() and len(column) for column in ids):
         for column in text:
-            if column.str.contains(r"^-?\d+\.0$").all():
+            if column.str.contains(_WHOLE_FLOAT).all():
                 raise InputError(
                     f"{where}: {column.name!r} has ids such as {column[0]!r}, but other ids are "
                     "integers; pass id_type='int' to match them, or id_type='str' not to"
                 )
+
+
+def refuse_other_formats(comments: list[str], rows: list[Row], where: str) -> None:
+    """Refuse what looks like an edge list, but would give a wrong graph if read as one."""
+    if any(map(_OTHER_FORMAT_COMMENT.match, comments)):
+        raise InputError(f"{where} is a Matrix Market file; use scipy.io.mmread and from_scipy")
+    if any(cell.startswith("{'") for row in rows for cell in row.cells[2:3]):
+        raise InputError(f"{where} has a Python dict for each edge; write its values as columns")
+
+
+def declared_sides(comments: list[str]) -> tuple[str, str] | None:
+    """Give labels for the two sides, if KONECT's first comment says that there are two."""
+    return ("Left", "Right") if any(map(_BIPARTITE_COMMENT.match, comments)) else None
 
 
 def declared_direction(comments: list[str], edges: pl.DataFrame, where: str) -> bool:

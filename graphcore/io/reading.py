@@ -11,7 +11,7 @@ import polars as pl
 from graphcore.arguments import one_of
 from graphcore.errors import GraphError, InputError
 from graphcore.graph.graph import Graph
-from graphcore.graph.tables import TableLike, as_frame
+from graphcore.graph.tables import TableLike, as_frame, rename_reserved, require_column
 from graphcore.io.cells import to_one_type
 from graphcore.io.edge_list import (
     EDGES,
@@ -19,6 +19,7 @@ from graphcore.io.edge_list import (
     Column,
     Wanted,
     declared_direction,
+    declared_sides,
     id_positions,
     refuse_ids_saved_as_floats,
 )
@@ -30,7 +31,7 @@ from graphcore.progress import Report, progress_bar, silent
 _FORMATS = ("edges", "csv", "tsv", "parquet")
 # Read as edge lists, these would give a wrong graph without complaint.
 _OTHER_FORMATS = re.compile(
-    r"\.(mtx|gml|graphml|gexf|net|paj|graph|metis|gr|adj|adjlist|jsonl?|xml|dot|xlsx|npz|zip|bz2"
+    r"\.(mtx|sif|gml|graphml|gexf|net|paj|graph|metis|gr|adj|adjlist|jsonl?|xml|dot|xlsx|npz|zip|bz2"
     r"|zst|xz|arrow|orc)"
 )
 
@@ -40,6 +41,7 @@ def read(
     *,
     src: Column | None = None,
     dst: Column | None = None,
+    weight: str | None = None,
     directed: bool | None = None,
     vertices: PathLike | TableLike = None,
     id: Column | None = None,
@@ -48,7 +50,7 @@ def read(
     bipartite: tuple[str, str] | None = None,
     format: str | None = None,
     id_type: type[int] | type[str] | str | None = None,
-    missing: str = "add",
+    missing: str | None = None,
     defaults: Mapping[str, Any] | None = None,
     drop_empty: bool = False,
     separator: str | None = None,
@@ -71,6 +73,8 @@ def read(
     src, dst : str or int, optional
         The endpoint columns, by name or by position from 0. By default those with a usual name,
         such as source and target, or else the first two.
+    weight : str, optional
+        A column to rename ``weight``, which makes it the default weight.
     directed : bool, optional
         By default what the file declares, or else true.
     vertices : str, path or table, optional
@@ -81,7 +85,8 @@ def read(
         Names for all the columns, or for those other than ids. Without a header they are
         ``column_1``, ``column_2``, ..., and none of them is taken for a weight.
     bipartite, missing, defaults, drop_empty
-        As in `Graph.from_tables`.
+        As in `Graph.from_tables`, except that a vertex list with none of the endpoints is
+        an error unless `missing` is given.
     format : {"edges", "csv", "tsv", "parquet"}, optional
         By default the file's name tells. "edges" is text with any separator.
     id_type : {int, str}, optional
@@ -126,20 +131,21 @@ def read(
         if vertices is not None:
             wanted = Wanted("the vertex table", VERTICES, (id,), _checked_names(vertex_columns))
             tables.append(_read_vertices(vertices, wanted, options, tables[0]))
+        bipartite = bipartite or declared_sides(tables[0].comments)
         edges, *listed = _with_matching_ids(tables, text_ids, str(path), one_kind=bipartite is None)
         del tables
         if directed is None:
             directed = declared_direction(edges.comments, edges.frame, str(path))
         try:
             graph = Graph.from_tables(
-                _with_weight_renamed(edges),
+                _with_weight_renamed(edges, weight),
                 listed[0].frame if listed else None,
                 src=edges.ids[0],
                 dst=edges.ids[1],
                 id=listed[0].ids[0] if listed else "id",
                 directed=directed,
                 bipartite=bipartite,
-                missing=missing,
+                missing=missing or "add",
                 defaults=defaults,
                 drop_empty=drop_empty,
             )
@@ -147,6 +153,16 @@ def read(
             raise type(error)(f"{path}: {error}") from None
     graph.info = {"file": str(path), "src": edges.ids[0], "dst": edges.ids[1], **edges.info}
     graph.info["dropped"] = edges.info.get("dropped", 0) + edges.frame.height - graph.num_edges
+    if listed:
+        graph.info["unlisted"] = graph.num_vertices - listed[0].frame.height
+        ends = (graph.topology.src, graph.topology.dst)
+        first_used = min(end.min(initial=graph.num_vertices) for end in ends)
+        if missing is None and graph.num_edges and 0 < listed[0].frame.height <= first_used:
+            raise InputError(
+                f"no endpoint in {path} is in the vertex list, whose column {listed[0].ids[0]!r} "
+                f"starts with {graph.index.key(0)!r}; pass id= or id_type= to match them, "
+                "or missing='add' if they are apart"
+            )
     return graph
 
 
@@ -176,7 +192,7 @@ def _read_table(
     if format is None and _OTHER_FORMATS.fullmatch(suffix):
         raise InputError(
             f"{path}: {suffix} files cannot be read; the formats are edge lists in text and "
-            "Parquet. Pass format='edges' if this is one"
+            "Parquet, plain or gzipped. Pass format='edges' if this is one"
         )
     format = format or ("parquet" if suffix in (".parquet", ".pq") else "edges")
     if one_of("format", format, _FORMATS) == "parquet":
@@ -225,7 +241,11 @@ def _with_matching_ids(
 def _as_integers(column: pl.Series) -> pl.Series:
     if column.dtype != pl.String:
         return column
-    whole = column.str.replace(r"\.0*$", "")
+    floats = column.cast(pl.Float64, strict=False)
+    exact = (floats == floats.floor()) & (floats.abs() <= 2**53) & column.str.contains("[.eE]")
+    whole = (
+        floats.cast(pl.Int64, strict=False).cast(pl.String).zip_with(exact.fill_null(False), column)
+    )
     for dtype in (pl.UInt64, pl.Int64):
         numbers = whole.cast(dtype, strict=False)
         if numbers.null_count() == column.null_count():
@@ -234,8 +254,12 @@ def _as_integers(column: pl.Series) -> pl.Series:
     raise InputError(f"id_type is int, but the column {column.name!r} has the id {wrong!r}")
 
 
-def _with_weight_renamed(edges: Table) -> pl.DataFrame:
-    names = [name for name in edges.frame.columns if name.lower() == "weight"]
-    if not names or "weight" in names or names[0] in edges.ids:
+def _with_weight_renamed(edges: Table, weight: str | None) -> pl.DataFrame:
+    names = [name for name in edges.frame.columns if name not in edges.ids]
+    spelled = sorted((name for name in names if name.lower() == "weight"), reverse=True)
+    chosen = (
+        next(iter(spelled), None) if weight is None else require_column(names, weight, "the edges")
+    )
+    if chosen in (None, "weight") or "weight" in edges.ids:
         return edges.frame
-    return edges.frame.rename({names[0]: "weight"})
+    return rename_reserved(edges.frame, ["weight"]).rename({str(chosen): "weight"})

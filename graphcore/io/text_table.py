@@ -107,10 +107,12 @@ class _Reader:
         if self._width > MAX_COLUMNS:
             raise InputError(f"{wanted.where} has more than {MAX_COLUMNS:,} columns")
         self._top_comments = [line.strip() for line in lines[: top - 1] if dialect.is_comment(line)]
+        edge_list.refuse_other_formats(self._top_comments, rows, wanted.where)
         # None means that the first row is judged at the end, once all other ids are known.
         self._header = options.header if rows else False
         if self._header is None and (
-            edge_list.names_columns(rows[0].cells, wanted) or edge_list.numbers_its_rows(rows)
+            edge_list.names_columns(rows[0].cells, wanted)
+            or edge_list.starts_with_index(rows[0].cells)
         ):
             self._header = True
         self._names = self._column_names()

@@ -104,6 +104,7 @@ def test_info():
         ("pagerank nope.csv", "nope.csv: no such file"),
         ("pagerank edges.csv -o ranks.xlsx", ".csv, .tsv or .parquet"),
         ("pagerank edges.csv -o nowhere/ranks.csv", "cannot write nowhere/ranks.csv"),
+        ("pagerank edges.csv -o ./edges.csv", "would be overwritten"),
         ("pagerank edges.csv --weight cost", "no column 'cost'"),
         ("bfs edges.csv --source zed", "source 'zed' is not in the graph"),
         (

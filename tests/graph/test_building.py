@@ -120,6 +120,7 @@ def test_every_kind_of_text_array_is_accepted(dtype):
             ),
             "fit",
         ),
+        (lambda: Graph.from_edges([0], [1], weights=[1]), "did you mean weight="),
         (lambda: Graph([(1, 2)]), "from_edges"),
     ],
 )

@@ -77,6 +77,10 @@ def test_a_matrix_that_is_no_undirected_graph_is_refused(matrix, message):
         Graph.from_scipy(matrix, directed=False)
 
 
+def test_a_masked_entry_is_no_edge():
+    assert Graph.from_scipy(np.ma.masked_less([[0, 1], [5, 0]], 2)).edges.rows() == [(1, 0, 5)]
+
+
 def test_an_index_out_of_range_is_refused():
     matrix = sparse.csr_array(np.eye(2))
     matrix.indices[0] = 10**6

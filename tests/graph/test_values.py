@@ -165,6 +165,17 @@ def test_pandas_takes_values_and_masks(x):
     assert "3.0" in repr(pd.Series(x))
 
 
+def test_a_pandas_series_of_ids_aligns_by_id():
+    g, series = graph_of("cab"), pd.Series({"a": 1, "b": 2, "c": 3})
+    assert g.with_vertex_columns(k=series).vertices["k"].to_list() == [3, 1, 2]
+    assert (
+        gx.VertexValues(g, series).tolist()
+        == gx.VertexValues(g, dict(series)).tolist()
+        == [3, 1, 2]
+    )
+    assert gx.bfs(g, series == 1).loc["a"] == 0
+
+
 def test_polars_takes_values_and_masks(x):
     frame = pl.DataFrame({"id": x.ids, "x": x}).with_columns(y=x * 2).filter(x > 1)
     assert frame.rows() == [("a", 3, 6), ("c", 2, 4)]

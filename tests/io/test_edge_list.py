@@ -100,7 +100,10 @@ def test_every_spelling_gives_the_same_graph(read, text):
         ("1\t2\n2 3\n", [(1, 2), (2, 3)]),
         ("Some title\n1 2\n2 3\n", [(1, 2), (2, 3)]),
         ("A title here\n1 2\n2 3\n", [(1, 2), (2, 3)]),
-        (",a,b\n0,5,6\n1,6,7\n", [(5, 6, 0), (6, 7, 1)]),
+        (",source,target\n0,5,6\n1,6,7\n", [(5, 6, 0), (6, 7, 1)]),
+        (",to,weight\n1,2,5\n2,3,6\n", [(1, 2, 5), (2, 3, 6)]),
+        (",,weight\n1,2,5\n2,3,6\n", [(1, 2, 5), (2, 3, 6)]),
+        ("% bip\n1 1\n", [("Left", 1, "Right", 1)]),
         ('src,dst,note\n1,2,"a\n# b, ""c"""\n', [(1, 2, 'a\n# b, "c"')]),
     ],
 )
@@ -128,6 +131,10 @@ def test_ids_and_first_rows_are_understood(read, text, rows):
         ("src,dst\n#ai,ann\n", {}, "comments=''"),
         ("src;dst;weight\n1;2;1,234\n", {}, "decimal="),
         ("1,2.0\n2,3.0\n3,1.0\n", {}, "id_type='int'"),
+        (",friend,year\n1,2,2020\n2,3,2021\n", {}, "ids or row numbers"),
+        ("%%MatrixMarket matrix\n3 3 1\n1 2 1\n", {}, "Matrix Market"),
+        ("1 2 {'weight': 3}\n", {}, "dict"),
+        ("1,2\n", {"vertices": {"id": [5, 6]}}, "no endpoint .* is in the vertex list"),
         ("x,1\n", {"id_type": int}, "the id 'x'"),
         ("1,2\n", {"id_type": float}, "id_type"),
         ("1,2\n", {"separator": "::"}, "separator"),
@@ -158,6 +165,7 @@ def test_what_is_wrong_or_ambiguous_is_named(read, text, options, message):
         ("src;dst;weight\n1;2;1,234\n", {"decimal": "."}, [(1, 2, 1234)]),
         ("1,2\n", {"id_type": str}, [("1", "2")]),
         ("007,7.0\n", {"id_type": int}, [(7, 7)]),
+        ("1.0e+00 2.5e+01\n", {"id_type": int}, [(1, 25)]),
         ("1:2\n", {"separator": ":"}, [(1, 2)]),
         ("1,x\n2,1\n", {"bipartite": ("A", "B")}, [("A", "1", "B", "x"), ("A", "2", "B", "1")]),
         (b"caf\xe9,b\n", {"encoding": "cp1252"}, [("café", "b")]),
@@ -173,6 +181,8 @@ def test_an_unnamed_column_is_no_weight_until_named(read):
     assert read("1 2 5\n", columns=["weight"]).edges.to_dicts() == [
         {"src": 1, "dst": 2, "weight": 5}
     ]
+    assert read("1 2 5\n", weight="column_3").edge_columns == ["weight"]
+    assert read("# i j weight\n1,2,5\n").edge_columns == ["weight"]
     assert read("5 1 2\n", columns=["weight", "to", "from"]).edges.rows() == [(2, 1, 5)]
 
 
@@ -245,6 +255,8 @@ def test_any_text_gives_a_graph_or_a_graph_error(read, text):
         ("Id,Label\n3,c\n1,a\n2,b\n", {}),
         ("Label;ID\nc;3\na;1\nb;2\n", {}),
         ("person,Label\n3,c\n1,a\n2,b\n", {}),
+        (",Label\n3,c\n1,a\n2,b\n", {}),
+        ("3.0 c\n1.0 a\n2.0 b\n", {"vertex_columns": ["Label"], "id_type": int}),
         ("3 c\n1 a\n2 b\n", {"vertex_columns": ["Label"]}),
         ("Label,code\nc,3\na,1\nb,2\n", {"id": "code"}),
     ],
