@@ -22,6 +22,7 @@ class Ledger:
     def __init__(self):
         self.seconds = defaultdict(lambda: defaultdict(dict))
         self.notes = []
+        self.ratios = defaultdict(dict)
 
     def record(self, job, graph, contender, seconds):
         times = self.seconds[job][graph]
@@ -29,6 +30,9 @@ class Ledger:
 
     def note(self, what, measured, target=""):
         self.notes.append((what, measured, target))
+
+    def ratio(self, what, graph, value, target):
+        self.ratios[what, target][graph] = value
 
     def lines(self):
         yield "| Job | Graph | First (s) | Repeat (s) | Best peer (s) | Ratio | GAP (s) | Ratio |"
@@ -62,6 +66,9 @@ class Ledger:
                     "at least 1x",
                 )
             )
+        for (what, target), values in self.ratios.items():
+            each = ", ".join(f"{graph} {value:.2f}" for graph, value in values.items())
+            means.append((what, f"{each}; mean {geometric_mean(values.values()):.2f}", target))
         yield from ("", "| Measure | Result | Target |", "|---|---|---|")
         yield from (f"| {' | '.join(row)} |" for row in means + self.notes)
 

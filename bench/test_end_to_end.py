@@ -111,7 +111,7 @@ def test_first_call_ever(name, tmp_path):
 @pytest.mark.parametrize("command", ["pagerank", "components", "communities", "bfs --source 1"])
 def test_a_small_command(command, tmp_path):
     (tmp_path / "bare.py").write_text(textwrap.dedent(BARE_PROCESS))
-    gx.generators.kronecker(12).edges.write_csv(tmp_path / "edges.csv")
+    gx.generators.uniform(4000, 50_000).edges.write_csv(tmp_path / "edges.csv")
     runs = [(tmp_path / "bare.py",), ("-m", "graphcore", *command.split(), tmp_path / "edges.csv")]
     assert [python(*run)[:3] for run in runs] == ["", "id,"]
     bare, whole = (least_time(lambda run=run: python(*run)) for run in runs)

@@ -3,7 +3,7 @@
 import time
 
 # A call is repeated up to so many times, for as long as that stays within so many seconds.
-ROUNDS, BUDGET = 5, 3.0
+ROUNDS, BUDGET = 5, 2.0
 
 
 def best_time(benchmark, prepare):
@@ -11,10 +11,11 @@ def best_time(benchmark, prepare):
 
     Gives the least time, the converted result, and the last call.
     """
+    started = time.perf_counter()
     call, convert = prepare()
     results = [benchmark.pedantic(call, rounds=1)]
     times = [benchmark.stats["min"]]
-    while len(times) < ROUNDS and sum(times) + min(times) < BUDGET:
+    while len(times) < ROUNDS and time.perf_counter() - started + min(times) < BUDGET:
         results.clear()
         call, convert = prepare()
         results.append(timed(call, times))

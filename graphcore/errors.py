@@ -36,6 +36,18 @@ class MissingFileError(FileError, FileNotFoundError):
     """A file or folder does not exist."""
 
 
+class DamagedFileError(FileError):
+    """A file that graphcore stored is cut short, changed, or of another kind or version."""
+
+
+class TooLargeError(GraphError, MemoryError):
+    """A result would be too large, and was refused before it was built."""
+
+
+class ProgramError(GraphError, RuntimeError):
+    """A user's function cannot be compiled, or failed while it ran."""
+
+
 class ConvergenceError(GraphError, RuntimeError):
     """An algorithm could not reach the accuracy that it promises."""
 

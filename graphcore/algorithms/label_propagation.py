@@ -7,13 +7,19 @@ import polars as pl
 
 from graphcore.algorithms.dispatch import algorithm
 from graphcore.algorithms.local_moving import Level, Rules, move_vertices
-from graphcore.algorithms.partitions import as_partition, encode_labels, numbered
+from graphcore.algorithms.partitions import (
+    as_partition,
+    decode_labels,
+    encode_labels,
+    numbered,
+    ranks_of_ids,
+)
 from graphcore.arguments import flag, whole_number
 from graphcore.errors import InputError
 from graphcore.graph.graph import Graph
 from graphcore.graph.values import VertexValues, select
 from graphcore.graph.weights import AUTO, WeightLike, resolve_weights
-from graphcore.kernels.arrays import Array, Flags, Vertices
+from graphcore.kernels.arrays import Flags, Vertices
 from graphcore.kernels.mode import weighted_mode
 from graphcore.kernels.tally import NO_LABEL
 from graphcore.progress import Report, progress_bar
@@ -99,7 +105,7 @@ def label_propagation(
     if initial is None:
         if fixed is not None and fixed is not False:
             raise InputError("fixed= pins initial labels, so it needs initial=")
-        labels = _ranks_of_ids(graph) if synchronous else np.arange(n, dtype=np.int32)
+        labels = ranks_of_ids(graph) if synchronous else np.arange(n, dtype=np.int32)
         return as_partition(graph, labels, **spread(labels, np.zeros(0, bool), _TIE_ROUNDS))
 
     distinct, labels = encode_labels(graph, initial, "initial")
@@ -112,16 +118,7 @@ def label_propagation(
         added = np.arange(numbered(fresh, n)) + (distinct[-1] + 1 if len(distinct) else 0)
         labels[unreached] = fresh + len(distinct)
         distinct = pl.concat([distinct.cast(pl.Int64), pl.Series(added)])
-    count = np.count_nonzero(np.bincount(labels[labels != NO_LABEL]))
-    return VertexValues.on(
-        graph.index, _decode(distinct, labels), "community", count=int(count), **info
-    )
-
-
-def _ranks_of_ids(graph: Graph) -> Vertices:
-    if len(graph.index.ids) == 1 and not graph.index.ids[0].ascending:
-        return (graph.index.ids[0].series.rank("ordinal") - 1).to_numpy().astype(np.int32)
-    return np.arange(graph.num_vertices, dtype=np.int32)
+    return decode_labels(graph, distinct, labels, **info)
 
 
 def _pinned(graph: Graph, fixed: Any, labels: Vertices) -> Flags:
@@ -133,11 +130,6 @@ def _pinned(graph: Graph, fixed: Any, labels: Vertices) -> Flags:
         key = graph.index.key(int(unlabelled.argmax()))
         raise InputError(f"the fixed vertex {key!r} has no initial label")
     return pinned
-
-
-def _decode(distinct: pl.Series, labels: Vertices) -> Array:
-    codes = pl.Series(labels)
-    return np.array(distinct.gather(codes.set(codes == NO_LABEL, None)).to_numpy())
 
 
 def _synchronous_rounds(

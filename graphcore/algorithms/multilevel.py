@@ -59,7 +59,7 @@ class Members(NamedTuple):
 def members_of(labels: Vertices, count: int) -> Members:
     """Group vertices by label."""
     grouping = Grouping(labels, count)
-    return Members(grouping.indptr, grouping.arrange(np.arange(len(labels), dtype=np.int32)))
+    return Members(grouping.indptr, grouping.order())
 
 
 def optimise(

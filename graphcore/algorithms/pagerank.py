@@ -103,7 +103,7 @@ def pagerank(
     divisors = row_sums(adjacency.rows, weights.in_rows(adjacency))
     shares, next_shares = np.empty(n), np.empty(n)
     sink_rank = _start(start, divisors, shares)
-    reducer = Reducer(adjacency.tiling.tiles, np.float64(0))
+    reducer = Reducer(adjacency.tiling.tiles)
     sums = np.zeros((adjacency.tiling.num_blocks, 2))
     walk = (weights.in_tiles(adjacency), divisors, restart, damping)
     done, bound = 0, 2.0 if n else 0.0
@@ -190,11 +190,16 @@ class _PowerStep(NamedTuple):
     restarting: float
     sums: Floats
 
-    def gather(self, total: float, u: int, v: int, slot: int) -> Any:
-        return total + self.shares[u] * weight_at(self.weights, slot)
+    def clear(self, totals: Array, count: int) -> None:
+        for i in range(count):
+            totals[i] = 0.0
 
-    def merge(self, left: float, right: float) -> float:
-        return left + right
+    def gather(self, totals: Array, i: int, u: int, v: int, slot: int) -> None:
+        totals[i] += self.shares[u] * weight_at(self.weights, slot)
+
+    def absorb(self, totals: Array, others: Array, count: int) -> None:
+        for i in range(count):
+            totals[i] += others[i]
 
     def finish(self, block: int, lo: int, hi: int, totals: Array) -> None:
         change = sink_rank = 0.0

@@ -39,3 +39,18 @@ def as_partition(graph: Graph, labels: Vertices, **info: Any) -> VertexValues:
     """Wrap communities as a result. Their labels must be below the number of vertices."""
     count = numbered(labels, graph.num_vertices)
     return VertexValues.on(graph.index, labels.astype(np.int64), "community", count=count, **info)
+
+
+def decode_labels(graph: Graph, distinct: pl.Series, codes: Vertices, **info: Any) -> VertexValues:
+    """Wrap codes as a result that has the users' own labels."""
+    known = pl.Series(codes).set(pl.Series(codes == NO_LABEL), None)
+    labels = np.array(distinct.gather(known).to_numpy())
+    count = known.drop_nulls().n_unique()
+    return VertexValues.on(graph.index, labels, "community", count=count, **info)
+
+
+def ranks_of_ids(graph: Graph) -> Vertices:
+    """Give each vertex a label of its own, in the order of the ids."""
+    if len(graph.index.ids) == 1 and not graph.index.ids[0].ascending:
+        return (graph.index.ids[0].series.rank("ordinal") - 1).to_numpy().astype(np.int32)
+    return np.arange(graph.num_vertices, dtype=np.int32)

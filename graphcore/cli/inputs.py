@@ -86,9 +86,9 @@ def _split(names: str | None) -> list[str] | None:
 
 
 def graph_command(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the options of `load_graph` in place of its first parameter, the graph."""
+    """Give a command the options of `load_graph` in place of its parameter `graph`."""
     file, *reading = inspect.signature(load_graph).parameters.values()
-    _, *own = inspect.signature(command).parameters.values()
+    own = [file if p.name == "graph" else p for p in inspect.signature(command).parameters.values()]
 
     @functools.wraps(command)
     def run(**options: Any) -> None:
@@ -96,9 +96,9 @@ def graph_command(command: Callable[..., None]) -> Callable[..., None]:
         if output is not None and output.resolve() in [path.resolve() for path in inputs if path]:
             raise InputError(f"{output} is an input, and would be overwritten; choose another name")
         graph = load_graph(**{p.name: options.pop(p.name) for p in (file, *reading)})
-        command(graph, **options)
+        command(graph=graph, **options)
 
-    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (file, *own, *reading)]
+    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *reading)]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {p.name: p.annotation for p in parameters}
     return run

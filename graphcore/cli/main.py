@@ -10,9 +10,9 @@ from typing import Annotated
 import typer
 
 import graphcore as gx
-from graphcore.cli import analysis
+from graphcore.cli import analysis, running
 from graphcore.cli.messages import say, with_flags
-from graphcore.errors import GraphError
+from graphcore.errors import GraphError, ProgramError
 
 app = typer.Typer(
     help="Fast graph analytics on edge lists, with your own ids.",
@@ -20,7 +20,7 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-for command in analysis.COMMANDS:
+for command in (*analysis.COMMANDS, running.run):
     app.command()(command)
 
 
@@ -44,7 +44,10 @@ def main() -> None:
     try:
         app(prog_name="graphcore")
     except GraphError as error:
-        say(f"error: {with_flags(str(error))}")
+        # An error in a program goes on to show its line.
+        first, *rest = str(error).split("\n") if isinstance(error, ProgramError) else [str(error)]
+        for line in (f"error: {with_flags(first)}", *rest):
+            say(line)
         sys.exit(1)
     except MemoryError:
         say("error: the graph does not fit in memory")

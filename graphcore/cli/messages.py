@@ -2,12 +2,14 @@
 
 import re
 import sys
+from typing import Any
 
 _FLAG_SPELLINGS = {
     "header=True": "--header",
     "header=False": "--no-header",
     "drop_empty=True": "--drop-empty",
     "weight=None": "--unweighted",
+    " (compile=False runs any Python)": "",
     "quote=None": "--quote ''",
     "pass directed=": "pass --directed or --undirected",
 }
@@ -47,8 +49,10 @@ def announce_compiling() -> None:
     class Announcer(event.Listener):  # type: ignore[misc]
         said = False
 
-        def on_start(self, _: object) -> None:
-            if not self.said:
+        def on_start(self, compiling: Any) -> None:
+            # Users' programs compile in every run, so the promise would not hold for them.
+            cache = type(compiling.data["dispatcher"]._cache).__name__
+            if cache == "KernelCache" and not self.said:
                 self.said = True
                 say("Compiling kernels for this machine; later runs skip this.")
 

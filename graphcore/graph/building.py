@@ -25,7 +25,7 @@ from graphcore.graph.tables import (
 from graphcore.graph.topology import Topology
 from graphcore.kernels.arrays import MAX_VERTICES, Vertices
 from graphcore.kernels.hashing import MISSING
-from graphcore.kernels.numbering import take, value_range
+from graphcore.kernels.numbering import as_positions, take
 
 _SLIPS = {
     "weights": "weight",
@@ -79,7 +79,7 @@ def from_edges(
     for slip in _SLIPS.keys() & columns.keys():
         raise InputError(f"{slip}= would make an edge column; did you mean {_SLIPS[slip]}=?")
     if dst is None:
-        src, dst = _split_pairs(src)
+        src, dst = split_pairs(src)
     if drop_empty:
         src, dst = as_series(src, "src"), as_series(dst, "dst")
     else:
@@ -112,7 +112,8 @@ def numbered_parts(
     return Parts(index, topology, vertices, Properties((edges,)))
 
 
-def _split_pairs(pairs: Any) -> tuple[Any, Any]:
+def split_pairs(pairs: Any) -> tuple[Any, Any]:
+    """Give the sources and the destinations of a list or array of pairs."""
     pairs = list(pairs) if isinstance(pairs, Iterator | Set) else pairs
     # Object arrays keep 1 and "1" apart, where NumPy would turn both into text.
     array = pairs if isinstance(pairs, np.ndarray) else np.array(pairs, object)
@@ -131,14 +132,14 @@ def _as_positions(end: _End, n: int) -> Vertices:
         return np.empty(0, np.int32)
     if isinstance(end.ids, pl.Series):
         raise InputTypeError(f"num_vertices needs integer ids, but {end.name} holds text")
-    low, high = (n, n) if end.ids.dtype == np.uint64 else value_range([end.ids])
-    if low < 0 or high >= n:
+    positions = None if end.ids.dtype == np.uint64 else as_positions(end.ids, n)
+    if positions is None:
         row = int(((end.ids < 0) | (end.ids >= n)).argmax())
         raise InputError(
             f"{end.name} has {end.ids[row]} in row {row}, but num_vertices={n} allows "
             f"the ids 0 to {n - 1}"
         )
-    return end.ids.astype(np.int32)
+    return positions
 
 
 def from_tables(

@@ -1,6 +1,6 @@
 """Property tables, and turning what users pass for a column into one."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +8,7 @@ import polars as pl
 
 from graphcore.errors import InputError, UnknownColumnError
 from graphcore.graph.tables import as_series, frame_of, stack
+from graphcore.kernels.arrays import Array
 
 
 class Properties(NamedTuple):
@@ -30,14 +31,41 @@ class Properties(NamedTuple):
         """Give one column, with nulls for the tables that lack it."""
         return (self.tables[0] if len(self.tables) == 1 else self.frame([name])).get_column(name)
 
+    def spans(self) -> Iterator[tuple[slice, pl.DataFrame]]:
+        """Give each table with the positions that it covers."""
+        start = 0
+        for table in self.tables:
+            yield slice(start, start + table.height), table
+            start += table.height
+
+    def positions_by_table(self, positions: Array) -> list[Array]:
+        """Split ascending positions into those within each table."""
+        if len(self.tables) == 1:
+            return [positions]
+        ranges = [
+            (span.start, *positions.searchsorted([span.start, span.stop]))
+            for span, _ in self.spans()
+        ]
+        return [positions[lo:hi] - start for start, lo, hi in ranges]
+
+    def take(self, positions: Array) -> "Properties":
+        """Keep the rows at some ascending positions."""
+        chosen = zip(self.tables, self.positions_by_table(positions), strict=True)
+        return Properties(
+            tuple(t.gather(rows) if t.width else frame_of([], len(rows)) for t, rows in chosen)
+        )
+
+    def without(self, names: Sequence[str]) -> "Properties":
+        """Drop some columns from whichever tables have them."""
+        return Properties(tuple(table.drop(names, strict=False) for table in self.tables))
+
     def with_columns(self, columns: Sequence[pl.Series]) -> "Properties":
         """Add or replace columns that span all the tables."""
-        tables, start = [], 0
-        for table in self.tables:
+        tables = []
+        for span, table in self.spans():
             kept = {column.name: column for column in table}
-            kept |= {column.name: column.slice(start, table.height) for column in columns}
+            kept |= {column.name: column[span] for column in columns}
             tables.append(frame_of(list(kept.values()), table.height))
-            start += table.height
         return Properties(tuple(tables))
 
 

@@ -1,6 +1,5 @@
 """The immutable property graph."""
 
-import copy
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -10,8 +9,17 @@ import polars as pl
 from graphcore.errors import InputTypeError
 from graphcore.graph import building, matrices
 from graphcore.graph.columns import Properties, evaluate, refuse_reserved
-from graphcore.graph.edge_column import EdgeColumn
 from graphcore.graph.index import Key, VertexIndex
+from graphcore.graph.operators import (
+    directions,
+    editing,
+    joining,
+    merging,
+    neighborhoods,
+    projecting,
+    selecting,
+    sets,
+)
 from graphcore.graph.parts import Parts
 from graphcore.graph.tables import (
     ColumnLike,
@@ -21,6 +29,7 @@ from graphcore.graph.tables import (
     frame_of,
     has_id_index,
     rename_reserved,
+    require_column,
 )
 from graphcore.graph.topology import Topology
 from graphcore.graph.values import VertexValues, align
@@ -55,15 +64,17 @@ class Graph:
     vertex_properties: Properties
     edge_properties: Properties
     edge_types: tuple[str | None, ...]
-    # Edge columns as kernels read them, shared by graphs with the same edge properties.
-    edge_layouts: dict[str, EdgeColumn]
+    # Columns as kernels read them, by keys that start with the column's name. Graphs with the
+    # same properties share them.
+    edge_layouts: dict[tuple[str, ...], Any]
+    vertex_layouts: dict[tuple[str, ...], Any]
 
     def __init__(self, parts: Parts, info: Mapping[str, Any] | None = None) -> None:
         if not isinstance(parts, Parts):
             raise InputTypeError("build a graph with Graph.from_edges, Graph.from_tables or read")
         self.index, self.topology = parts.index, parts.topology
         self.vertex_properties, self.edge_properties = parts.vertices, parts.edges
-        self.edge_types, self.edge_layouts = parts.edge_types, {}
+        self.edge_types, self.edge_layouts, self.vertex_layouts = parts.edge_types, {}, {}
         self.info = dict(info or {})
 
     @property
@@ -71,6 +82,13 @@ class Graph:
         """Everything that the graph consists of."""
         properties = (self.vertex_properties, self.edge_properties)
         return Parts(self.index, self.topology, *properties, self.edge_types)
+
+    def derived(self, parts: Parts) -> "Graph":
+        """Make a graph of some parts, keeping the layouts of edge columns that have not changed."""
+        graph = Graph(parts)
+        if parts.edges is self.edge_properties:
+            graph.edge_layouts = self.edge_layouts
+        return graph
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Graph, (self.parts, self.info)
@@ -389,10 +407,9 @@ class Graph:
         """
         refuse_reserved(columns, ("id",))
         added = [self.per_vertex(value, name) for name, value in columns.items()]
-        graph = copy.copy(self)
-        graph.vertex_properties = self.vertex_properties.with_columns(added)
-        graph.edge_layouts = self.edge_layouts
-        return graph
+        return self.derived(
+            self.parts._replace(vertices=self.vertex_properties.with_columns(added))
+        )
 
     def with_edge_columns(self, /, **columns: Any) -> "Graph":
         """Give a graph with edge columns added or replaced. All else is shared.
@@ -410,10 +427,27 @@ class Graph:
         """
         refuse_reserved(columns, ("src", "dst"))
         added = [self.per_edge(value, name) for name, value in columns.items()]
-        graph = copy.copy(self)
-        graph.edge_properties = self.edge_properties.with_columns(added)
-        graph.edge_layouts = {k: v for k, v in self.edge_layouts.items() if k not in columns}
+        graph = self.derived(self.parts._replace(edges=self.edge_properties.with_columns(added)))
+        graph.edge_layouts = {k: v for k, v in self.edge_layouts.items() if k[0] not in columns}
         return graph
+
+    def drop_columns(self, *, vertices: Sequence[str] = (), edges: Sequence[str] = ()) -> "Graph":
+        """Give a graph without some vertex or edge columns.
+
+        Examples
+        --------
+        >>> gx.Graph.from_edges([1], [2], weight=[5]).drop_columns(edges=["weight"]).edge_columns
+        []
+        """
+        parts = self.parts
+        for kind, names in (("vertices", vertices), ("edges", edges)):
+            properties = getattr(parts, kind)
+            listed = [names] if isinstance(names, str) else names
+            if dropped := [
+                require_column(properties.names, name, f"the {kind}") for name in listed
+            ]:
+                parts = parts._replace(**{kind: properties.without(dropped)})
+        return self.derived(parts)
 
     def degrees(self, direction: str = "both", *, weight: WeightLike = None) -> VertexValues:
         """Count the edges at each vertex. Parallel edges each count, and a loop has two ends.
@@ -451,6 +485,33 @@ class Graph:
         """
         u, rows = self.index.locate(vertex), self.topology.along(direction).rows
         return self.index.keys(np.unique(rows.indices[rows.starts[u] : rows.ends[u]]))
+
+    filter_vertices = selecting.filter_vertices
+    filter_edges = selecting.filter_edges
+    subgraph = selecting.subgraph
+    ego = selecting.ego
+    remove_vertices = selecting.remove_vertices
+    add_vertices = editing.add_vertices
+    add_edges = editing.add_edges
+    remove_edges = editing.remove_edges
+    reverse = directions.reverse
+    to_undirected = directions.to_undirected
+    to_directed = directions.to_directed
+    merge_edges = merging.merge_edges
+    simplify = merging.simplify
+    contract = merging.contract
+    project = projecting.project
+    union = sets.union
+    intersection = sets.intersection
+    difference = sets.difference
+    mask = sets.mask
+    join_vertices = joining.join_vertices
+    join_edges = joining.join_edges
+    reduce_neighbors = neighborhoods.reduce_neighbors
+    reduce_edges = neighborhoods.reduce_edges
+    collect_neighbors = neighborhoods.collect_neighbors
+    group_neighbors = neighborhoods.group_neighbors
+    neighborhoods = neighborhoods.neighborhoods
 
     def __contains__(self, vertex: Key) -> bool:
         return bool(self.index.matches(vertex))

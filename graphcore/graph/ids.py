@@ -200,8 +200,10 @@ class Ids:
         column = pl.Series([wanted]) if self.is_text else np.array([wanted])
         return int(self.find_all(column)[0])
 
-    def find_all(self, column: IdColumn) -> Vertices:
-        """Give the position of each id, or `MISSING`."""
+    def find_all(self, column: IdColumn, *, strict: bool = False) -> Vertices:
+        """Give the position of each id, or `MISSING`. If `strict`, the types must agree."""
+        if strict:
+            _same_type({"the graph": self.column[:1], "the other table": column[:1]})
         if not len(self) or self.is_text != isinstance(column, pl.Series):
             return np.full(len(column), MISSING, np.int32)
         table, seed = self._table

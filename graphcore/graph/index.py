@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from graphcore.errors import InputError, NotFoundError
-from graphcore.graph.ids import Ids, as_id_column, check_vertex_count
+from graphcore.graph.ids import Ids, as_id_column, check_vertex_count, is_blank
 from graphcore.graph.tables import stack
 from graphcore.kernels.arrays import Array, Vertices, offsets_of, read_only
 from graphcore.kernels.hashing import MISSING
@@ -124,16 +124,19 @@ class VertexIndex:
             return f", whose ids are {'integers' if isinstance(key, str) else 'text'}"
         return ""
 
-    def locate_all(self, keys: Any, what: str = "vertex") -> Vertices:
-        """Give the positions of one key or many, all of which must exist."""
+    def locate_all(self, keys: Any, what: str = "vertex", *, lenient: bool = False) -> Vertices:
+        """Give the positions of one key or many. All must exist, unless it is `lenient`."""
         if self.is_one_key(keys):
             keys = [keys]
         elif not hasattr(keys, "__len__") or isinstance(keys, set | frozenset):
             keys = list(keys)
         if len(keys) <= _FEW_KEYS or self.labelled:
-            return np.array([self.locate(key, what) for key in keys], np.int32)
+            wanted = (key for key in keys if not lenient or self.matches(key))
+            return np.array([self.locate(key, what) for key in wanted], np.int32)
         column = as_id_column(keys, what)
         positions = self.ids[0].find_all(column)
+        if lenient:
+            return positions[positions != MISSING]
         if positions.min() == MISSING:
             self.locate(column[int(positions.argmin())], what)
         return positions
@@ -144,13 +147,42 @@ class VertexIndex:
             self.labels == other.labels and all(map(Ids.equals, self.ids, other.ids))
         )
 
-    def find_all(self, other: "VertexIndex") -> Vertices:
-        """Give the position here of each vertex of another index, or `MISSING`."""
+    def find_all(self, other: "VertexIndex", *, strict: bool = False) -> Vertices:
+        """Give the position here of each vertex of another index, or `MISSING`.
+
+        If `strict`, ids that cannot match because of their type are an error.
+        """
+        if strict and self.labelled != other.labelled and len(self) and len(other):
+            raise InputError("one graph has vertex labels and one has none, so no vertex can match")
         positions = np.full(len(other), MISSING, np.int32)
         own = {frozenset(labels): table for table, labels in enumerate(self.labels)}
         for theirs, labels in enumerate(other.labels):
             if (table := own.get(frozenset(labels))) is not None:
-                found = self.ids[table].find_all(other.ids[theirs].column)
+                found = self.ids[table].find_all(other.ids[theirs].column, strict=strict)
                 found[found != MISSING] += int(self.offsets[table])
                 positions[other.offsets[theirs] : other.offsets[theirs + 1]] = found
+        return positions
+
+    def find_rows(self, ids: pl.Series, labels: pl.Series | str | None) -> Vertices:
+        """Give the position of each row's id, or `MISSING`. Labels tell the tables apart."""
+        if labels is None and len(self.ids) > 1:
+            raise InputError(
+                f"the graph has several labels; say which the ids in {ids.name!r} have"
+            )
+        positions, filled = np.full(len(ids), MISSING, np.int32), ~is_blank(ids)
+        for label in labels.drop_nulls().unique() if isinstance(labels, pl.Series) else [labels]:
+            tables = [0] if label is None else self.tables_with(str(label))
+            tables = [t for t in tables if len(tables) == 1 or ":".join(self.labels[t]) == label]
+            if not tables:
+                raise NotFoundError(f"no single vertex table has the label {label!r}")
+            rows = (
+                filled & (labels == label) if isinstance(labels, pl.Series) else filled
+            ).arg_true()
+            own, column = self.ids[tables[0]], ids.gather(rows)
+            if column.dtype == pl.String and not own.is_text and isinstance(labels, pl.Series):
+                # A view of tables with ids of both types shows them all as text.
+                column = column.cast(own.series.dtype)
+            found = own.find_all(as_id_column(column, ids.name), strict=True)
+            found[found != MISSING] += int(self.offsets[tables[0]])
+            positions[rows.to_numpy()] = found
         return positions

@@ -29,11 +29,13 @@ class Parts(NamedTuple):
             for side, positions in (("src", self.topology.src), ("dst", self.topology.dst))
             for column in self.index.frame(positions)
         ]
-        if any(self.edge_types):
-            heights = [table.height for table in self.edges.tables]
-            table_of_edge = np.repeat(np.arange(len(heights), dtype=np.int32), heights)
-            ends.append(pl.Series("type", self.edge_types, pl.String).gather(table_of_edge))
-        return pl.DataFrame(ends)
+        return pl.DataFrame([*ends, self.type_column()] if any(self.edge_types) else ends)
+
+    def type_column(self) -> pl.Series:
+        """Give the type of each edge."""
+        heights = [table.height for table in self.edges.tables]
+        table_of_edge = np.repeat(np.arange(len(heights), dtype=np.int32), heights)
+        return pl.Series("type", self.edge_types, pl.String).gather(table_of_edge)
 
     def describe_edge(self, edge: int) -> str:
         """Name an edge for an error message."""

@@ -125,6 +125,35 @@ def stack(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
         ) from error
 
 
+def append_rows(*frames: pl.DataFrame) -> pl.DataFrame:
+    """Stack tables whose columns must hold the same kinds of value. Only numbers may widen."""
+    types: dict[str, pl.DataType] = {}
+    for column in (column for frame in frames for column in frame):
+        if column.null_count() < len(column):
+            known = types.setdefault(column.name, column.dtype)
+            numbers = known.is_numeric() and column.dtype.is_numeric()
+            if not numbers and known.base_type() != column.dtype.base_type():
+                raise InputTypeError(
+                    f"the column {column.name!r} is both {known} and {column.dtype}"
+                )
+    # A column of nothing but nulls takes whatever type the others have.
+    blank = [
+        [c.name for c in frame if c.name in types and c.null_count() == len(c)] for frame in frames
+    ]
+    return stack(
+        [
+            f.cast({name: types[name] for name in names})
+            for f, names in zip(frames, blank, strict=True)
+        ]
+    )
+
+
+def is_table(value: object) -> bool:
+    """Tell a table from a list or an array."""
+    structured = isinstance(value, np.ndarray) and value.dtype.names is not None
+    return structured or isinstance(value, Mapping | pl.LazyFrame) or hasattr(value, "columns")
+
+
 def frame_of(columns: Sequence[pl.Series], height: int) -> pl.DataFrame:
     """Make a table that has its height even if it has no columns."""
     return pl.DataFrame(columns) if columns else pl.DataFrame(height=height)

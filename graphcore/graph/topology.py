@@ -10,6 +10,11 @@ from graphcore.kernels.arrays import Vertices
 DIRECTIONS = ("out", "in", "both")
 
 
+def opposite(direction: str) -> str:
+    """Give the direction that undoes a step."""
+    return {"out": "in", "in": "out"}.get(one_of("direction", direction, DIRECTIONS), direction)
+
+
 class Topology:
     """The endpoints of each edge as vertex positions, and the adjacency built from them."""
 
@@ -48,4 +53,16 @@ class Topology:
 
     def against(self, direction: str) -> Adjacency:
         """Give the rows that undo a step in that direction."""
-        return self.along({"out": "in", "in": "out"}.get(direction, direction))
+        return self.along(opposite(direction))
+
+    def reversed(self) -> "Topology":
+        """Swap the ends of every edge, sharing the adjacency."""
+        other = Topology(self.dst, self.src, self.num_vertices, self.directed)
+        other.outgoing, other.incoming, other.both = self.incoming, self.outgoing, self.both
+        return other
+
+    def undirected(self) -> "Topology":
+        """Forget direction, sharing the adjacency that never had one."""
+        other = Topology(self.src, self.dst, self.num_vertices, directed=False)
+        other.both = self.both
+        return other

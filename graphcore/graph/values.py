@@ -249,16 +249,19 @@ class VertexValues(np.ndarray[Any, np.dtype[Any]]):
         [(3, 2), (1, 1)]
         """
         k = whole_number("k", k)
-        values = as_series(np.asarray(self), "value", copy=False)
+        values = self._column("value")
         values = values.fill_nan(None) if values.dtype.is_float() else values
         ranked = values.to_frame().with_row_index("position").lazy()
         ranked = ranked.sort("value", "position", descending=[largest, False], nulls_last=True)
         return self._rows(ranked.head(min(k, len(self))).collect()["position"].to_numpy())
 
+    def _column(self, name: str) -> pl.Series:
+        return as_series(np.asarray(self), name)
+
     def _rows(self, positions: Array | None, name: str | None = None) -> pl.DataFrame:
         keys = self.vertex_index.frame(positions)
-        values = np.asarray(self) if positions is None else np.asarray(self)[positions]
-        column = as_series(values, name or self.name).to_frame()
+        column = self._column(name or self.name).to_frame()
+        column = column if positions is None else column.gather(positions)
         return keys.hstack(rename_reserved(column, keys.columns))
 
     def to_dict(self) -> dict[Key, Any]:
@@ -306,6 +309,51 @@ class VertexValues(np.ndarray[Any, np.dtype[Any]]):
 
     def __str__(self) -> str:
         return repr(self) if self._index is not None else str(np.asarray(self))
+
+
+class Received(VertexValues):
+    """`VertexValues` that were merged from messages, which some vertices may not have had."""
+
+    _received: Array
+    _has_default: bool
+
+    @classmethod
+    def of(
+        cls, index: VertexIndex, totals: Array, name: str, received: Array, default: Any
+    ) -> Self:
+        """Wrap some totals, putting `default`, unless it is None, where nothing was received."""
+        if default is not None:
+            try:
+                totals = totals.astype(
+                    np.result_type(totals, np.asarray(default) if np.ndim(default) else default)
+                    if totals.dtype != object
+                    else object,
+                    copy=False,
+                )
+                totals[~received] = default
+            except (TypeError, ValueError, OverflowError) as error:
+                raise InputError(f"the default {default!r} does not fit the values") from error
+        result = cls.on(index, totals, name)
+        result._received, result._has_default = received, default is not None
+        return result
+
+    @property
+    def received(self) -> VertexValues:
+        """Which vertices had any message or edge.
+
+        Examples
+        --------
+        >>> gx.Graph.from_edges([1], [2]).reduce_neighbors([5, 6]).received.to_dict()
+        {1: True, 2: False}
+        """
+        return VertexValues.on(self.vertex_index, self._received.copy(), "received")
+
+    def _column(self, name: str) -> pl.Series:
+        """Show null for a vertex that received nothing and was given no default."""
+        column = super()._column(name)
+        if self._has_default or self._received.all():
+            return column
+        return pl.select(pl.when(pl.Series(self._received)).then(column).alias(name)).to_series()
 
 
 def _plain_method(name: str) -> Callable[..., Any]:
@@ -375,8 +423,8 @@ def align(values: Any, index: VertexIndex, what: str) -> Array:
     return array[positions]
 
 
-def select(keys: Any, index: VertexIndex, what: str = "vertex") -> Array:
+def select(keys: Any, index: VertexIndex, what: str = "vertex", *, lenient: bool = False) -> Array:
     """Give the positions of one id, of several, or of the vertices that a mask marks."""
     if str(getattr(keys, "dtype", "")).lower() in ("bool", "boolean") and np.ndim(keys) == 1:
         return np.flatnonzero(align(keys, index, "the mask")).astype(np.int32)
-    return index.locate_all(keys, what)
+    return index.locate_all(keys, what, lenient=lenient)

@@ -74,11 +74,11 @@ def resolve_weights(graph: "Graph", weight: WeightLike, *, strengths: bool = Fal
         return Weights(None, None)
     if isinstance(weight, str):
         name = require_column(graph.edge_columns, weight, "the edges")
-        if name not in graph.edge_layouts:
-            graph.edge_layouts[name] = EdgeColumn(
+        if (name, "weights") not in graph.edge_layouts:
+            graph.edge_layouts[name, "weights"] = EdgeColumn(
                 _as_floats(graph, graph.edge_properties.column(name))
             )
-        weights = Weights(name, graph.edge_layouts[name])
+        weights = Weights(name, graph.edge_layouts[name, "weights"])
     else:
         name = "expression" if isinstance(weight, pl.Expr) else "array"
         if not isinstance(weight, pl.Expr):

@@ -42,8 +42,9 @@ def to_one_type(columns: Sequence[pl.Series]) -> list[pl.Series]:
     types = {column.dtype for column in columns if len(column)}
     if len(types) <= 1:
         return list(columns)
-    negative = any(column.dtype == pl.Int64 and (column < 0).any() for column in columns)
-    dtype = pl.String if pl.String in types or negative else pl.UInt64
+    negative = any(column.dtype.is_signed_integer() and (column < 0).any() for column in columns)
+    widest = pl.UInt64 if pl.UInt64 in types else pl.Int64
+    dtype = pl.String if pl.String in types or (negative and widest == pl.UInt64) else widest
     return [column.cast(dtype) for column in columns]
 
 

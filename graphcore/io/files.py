@@ -1,8 +1,7 @@
-"""Opening files, with decompression, atomic writes and errors that name the file."""
+"""Opening files, with decompression and errors that name the file."""
 
 import gzip
 import os
-import secrets
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -41,23 +40,3 @@ def open_binary(path: Path) -> Iterator[IO[bytes]]:
             f"{path} is not text in the encoding {getattr(error, 'encoding', 'given')}; "
             "name its encoding, as in encoding='cp1252' or encoding='utf-16'"
         ) from error
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """Write a file that appears whole or not at all. Devices and pipes are written directly."""
-    direct = path.exists() and not path.is_file()
-    target = path if direct else path.resolve()
-    draft = target if direct else target.with_name(f".{secrets.token_hex(8)}.partial")
-    try:
-        with draft.open("wb") as file:
-            if not direct and target.exists():
-                draft.chmod(target.stat().st_mode)
-            yield file
-        if not direct:
-            draft.replace(target)
-    except OSError as error:
-        raise FileError(f"cannot write {path}: {error.strerror or error}") from error
-    finally:
-        if not direct and draft.exists():
-            draft.unlink()

@@ -8,7 +8,8 @@ from typing import IO
 import polars as pl
 
 from graphcore.errors import InputError
-from graphcore.io.files import format_suffix, replacing
+from graphcore.io.files import format_suffix
+from graphcore.store.atomic import replacing
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": ",", "": ","}
 # A spreadsheet runs a cell that starts so. With only a word or a number after its sign, it can
@@ -36,6 +37,12 @@ def write_table(frame: pl.DataFrame, path: Path) -> None:
 
 def write_csv(frame: pl.DataFrame, file: IO[bytes], separator: str = ",") -> None:
     """Write CSV in which text that a spreadsheet would run as a formula has an apostrophe first."""
+    for name, dtype in frame.schema.items():
+        if isinstance(dtype, pl.Array):
+            spread = pl.col(name).arr.to_struct([f"{name}_{i}" for i in range(dtype.size)])
+            frame = frame.with_columns(spread).unnest(name)
+        elif dtype.is_nested():
+            raise InputError(f"CSV cannot hold the {dtype} column {name!r}; write Parquet instead")
     text = pl.col(pl.String)
     guarded = pl.when(text.str.contains(f"(?s){_FORMULA}")).then("'" + text).otherwise(text)
     frame.with_columns(guarded.name.keep()).write_csv(file, separator=separator)

@@ -141,7 +141,9 @@ class _Reader:
         cells, keys = block.cells, [str(i) for i in self._positions]
         integers = [None] if self._is_text else exact_integers(cells.select(keys))
         if all(column is not None and not column.null_count() for column in integers):
-            return cells.with_columns(integers)
+            return cells.with_columns(
+                _narrowed(column) for column in integers if column is not None
+            )
         ids = pl.col(keys)
         unwanted = cells.select(pl.any_horizontal(ids.is_null() | (ids == NULL_MARK))).to_series()
         if unwanted.any() and not self._options.drop_empty:
@@ -206,6 +208,12 @@ class _Reader:
         ]
         columns = (to_one_type([part[key] for part in parts]) for key in keys)
         return pl.DataFrame([pl.concat(pieces, rechunk=False) for pieces in columns])
+
+
+def _narrowed(ids: pl.Series) -> pl.Series:
+    """Halve the memory of ids that allow it, since they are most of what a large file holds."""
+    narrow = ids.cast(pl.Int32, strict=False)
+    return ids if narrow.null_count() else narrow
 
 
 def _distinct(names: Sequence[str]) -> list[str]:

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from graphcore.kernels.arrays import Array, Offsets, Vertices, edge_id_type, read_only
+from graphcore.kernels.arrays import Array, Flags, Offsets, Vertices, read_only
 from graphcore.kernels.grouping import Grouping
 from graphcore.kernels.rows import Rows
 from graphcore.kernels.tiles import Tiling
@@ -53,6 +53,14 @@ class Adjacency:
         """The cache-aware layout for messages that travel from each row to its entries."""
         return Tiling(self.rows, self._size)
 
+    @cached_property
+    def has_entries(self) -> Flags:
+        """Which vertices are in some row, and so receive a message if every row sends."""
+        found = np.zeros(self._size, bool)
+        for ends in (self._targets, self._sources)[: 1 + self._both_ways]:
+            found[ends] = True
+        return found
+
     @property
     def indptr(self) -> Offsets:
         """Where each row begins, and where the last one ends."""
@@ -66,8 +74,7 @@ class Adjacency:
     @cached_property
     def edge_ids(self) -> Array:
         """The edge in each slot."""
-        count = len(self._sources)
-        return read_only(self.arrange(np.arange(count, dtype=edge_id_type(count))))
+        return read_only(self._grouping.order())
 
     def arrange(self, values: Array, reverse_values: Array | None = None) -> Array:
         """Put a value for each edge in slot order. The far end's row may take another value."""

@@ -78,6 +78,22 @@ def kernel(function: Function) -> Function:
     return cast("Function", dispatcher)
 
 
+def in_memory(function: Any) -> Callable[..., Any]:
+    """Give a form of a `kernel` that never reaches the disk, for one set of argument types.
+
+    After the first call it skips dispatch, which is slow for types that are made at run time.
+    """
+    dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(function.py_func)
+    entry_points: list[Any] = []
+
+    def call(*args: Any) -> Any:
+        if not entry_points:
+            entry_points.append(dispatcher.compile(tuple(map(numba.typeof, args))))
+        return entry_points[0](*args)
+
+    return call
+
+
 def inline(function: Function) -> Function:
     """Let kernels call a function at no cost. In Python it stays an ordinary function."""
     overload(function, jit_options=_INLINE_OPTIONS, strict=False)(

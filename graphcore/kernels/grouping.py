@@ -10,7 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphcore.kernels.arrays import Array, Offsets, Vertices, as_bits, offsets_of, read_only
+from graphcore.kernels.arrays import (
+    Array,
+    Offsets,
+    Vertices,
+    as_bits,
+    edge_id_type,
+    offsets_of,
+    read_only,
+)
 from graphcore.kernels.compile import kernel
 from graphcore.kernels.threads import Share, claims, count_chunks, parallel, workers_for
 
@@ -79,10 +87,17 @@ class Grouping:
         )
         return arranged
 
+    def order(self) -> Array:
+        """Give the item in each slot."""
+        # To the partition, no values stand for the items' own numbers.
+        return self.arrange(np.empty(0, edge_id_type(len(self._keys.first))))
+
     def _partition(self, first: Array, second: Array, out: Array) -> None:
         values = (read_only(first), read_only(second))
         cursors = self._first_slots.copy()
-        parallel(_partition, len(first), self._keys, *values, cursors, out, grain=self._grain)
+        parallel(
+            _partition, len(self._keys.first), self._keys, *values, cursors, out, grain=self._grain
+        )
 
 
 @kernel
@@ -103,12 +118,12 @@ def _partition(
             block = keys.first[item] >> keys.block_bits
             slot = cursors[chunk, block]
             cursors[chunk, block] = slot + 1
-            out[slot] = first[item]
+            out[slot] = first[item] if len(first) else item
             if len(keys.second):
                 block = keys.second[item] >> keys.block_bits
                 slot = cursors[chunk, block]
                 cursors[chunk, block] = slot + 1
-                out[slot] = second[item]
+                out[slot] = second[item] if len(first) else item
 
 
 @kernel

@@ -105,3 +105,29 @@ def scramble(_: Any, key: Any) -> Any:
         return builder.lshr(builder.xor(z, builder.lshr(z, word(31))), word(1))
 
     return types.int64(types.int64), generate
+
+
+def _pointer_to(element: Any) -> Callable[..., Any]:
+    def typer(_: Any, address: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return builder.inttoptr(args[0], context.get_value_type(signature.return_type))
+
+        return types.CPointer(element)(types.int64), generate
+
+    return intrinsic(typer)
+
+
+# Each turns an address into a pointer that can be indexed.
+words_at = _pointer_to(types.int64)
+vertices_at = _pointer_to(types.int32)
+bytes_at = _pointer_to(types.uint8)
+
+
+@intrinsic
+def element_pointer(_: Any, array: Any, index: Any) -> Any:
+    """Point at an element of a contiguous array, counting through all its dimensions."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _element(context, builder, signature, args)
+
+    return types.CPointer(array.dtype)(array, types.intp), generate

@@ -50,11 +50,21 @@ def number_ascending(columns: Sequence[Array]) -> tuple[Offsets, list[Vertices]]
 
 def value_range(columns: Sequence[Array]) -> tuple[int, int]:
     """Give the least and greatest value in signed integer columns, or (0, -1) if none."""
-    extremes = [np.empty((count_chunks(len(column)), 2), np.int64) for column in columns]
-    for column, out in zip(columns, extremes, strict=True):
-        parallel(_find_extremes, len(column), read_only(column), out)
-    found = np.concatenate(extremes)
+    found = np.concatenate([_extremes(column, np.empty(0, np.int32)) for column in columns])
     return (int(found.min()), int(found.max())) if len(found) else (0, -1)
+
+
+def as_positions(column: Array, count: int) -> Vertices | None:
+    """Copy signed integers as positions, or give None if any is not from 0 to ``count - 1``."""
+    positions = np.empty(len(column), np.int32)
+    found = _extremes(column, positions)
+    return positions if found.min(initial=0) >= 0 and found.max(initial=-1) < count else None
+
+
+def _extremes(column: Array, copy: Vertices) -> Offsets:
+    found = np.empty((count_chunks(len(column)), 2), np.int64)
+    parallel(_find_extremes, len(column), read_only(column), found, copy)
+    return found
 
 
 def renumber(codes: Sequence[Vertices], order: Array) -> list[Vertices]:
@@ -84,12 +94,14 @@ def number_by_first_member(labels: Vertices, numbers: Vertices) -> int:
 
 
 @kernel
-def _find_extremes(share: Share, values: Array, extremes: Offsets) -> None:
+def _find_extremes(share: Share, values: Array, extremes: Offsets, copy: Vertices) -> None:
     for chunk, lo, hi in claims(share):
         low = high = values[lo]
         for i in range(lo, hi):
             low, high = min(low, values[i]), max(high, values[i])
         extremes[chunk, 0], extremes[chunk, 1] = low, high
+        for i in range(lo, hi if len(copy) else lo):
+            copy[i] = values[i]
 
 
 @kernel

@@ -4,26 +4,30 @@ A receiver's messages are merged in an order that depends on the graph alone, so
 results are the same on any number of threads.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from graphcore.kernels.arrays import Array, Floats, Offsets, read_only
+from graphcore.kernels.arrays import Array, Offsets, read_only
 from graphcore.kernels.compile import functor, kernel
 from graphcore.kernels.intrinsics import fetch_add_ordered
-from graphcore.kernels.rows import UNWEIGHTED, weight_at
+from graphcore.kernels.rows import UNWEIGHTED
 from graphcore.kernels.threads import Share, claims, parallel, workers_for
 from graphcore.kernels.tiles import OFFSET_BITS, OFFSET_MASK, Tiles
 
 
 class Reduction(Protocol):
-    """What a `functor` must do to be reduced with."""
+    """What a `functor` must do to be reduced with. It decides how totals lie in their buffer."""
 
-    def gather(self, total: Any, u: int, v: int, slot: int) -> Any:
-        """Add to a total the message from `u` to `v`, along the edge in this slot."""
+    def clear(self, totals: Array, count: int) -> None:
+        """Make so many totals empty."""
 
-    def merge(self, left: Any, right: Any) -> Any:
-        """Combine two partial totals of one vertex."""
+    def gather(self, totals: Array, i: int, u: int, v: int, slot: int) -> None:
+        """Add to the `i`-th total the message from `u` to `v`, along the edge in this slot."""
+
+    def absorb(self, totals: Array, others: Array, count: int) -> None:
+        """Add other partial totals of the same vertices."""
 
     def finish(self, block: int, lo: int, hi: int, totals: Array) -> None:
         """Use the totals of the vertices `lo` to `hi`, while they are still in the cache."""
@@ -32,8 +36,8 @@ class Reduction(Protocol):
 class Reducer:
     """Runs reductions over some tiles, keeping its scratch space from one run to the next."""
 
-    def __init__(self, tiles: Tiles, identity: np.generic) -> None:
-        self._tiles, self._identity = tiles, identity
+    def __init__(self, tiles: Tiles, dtype: Any = np.float64, words_per_total: int = 1) -> None:
+        self._tiles = tiles
         self._work = len(tiles.pairs) + tiles.num_receivers
         self._workers = workers_for(self._work)
         self._pieces = np.diff(tiles.first_piece)
@@ -41,15 +45,18 @@ class Reducer:
         split = self._pieces[tiles.piece_block] > 1
         self._buffer_of = np.where(split, self._workers + split.cumsum() - 1, -1)
         width = min(1 << tiles.block_bits, tiles.num_receivers)
-        self._buffers = np.empty((self._workers + split.sum(), width), identity.dtype)
+        self._buffers = np.empty((self._workers + split.sum(), width * words_per_total), dtype)
 
-    def run(self, reduction: Reduction) -> None:
-        """Send a message along every edge, and hand each block of totals to `finish`."""
+    def run(self, reduction: Reduction, compiled: Callable[..., None] | None = None) -> None:
+        """Send a message along every edge, and hand each block of totals to `finish`.
+
+        A functor made at run time brings its own `compiled` form of `reduce_tiles`.
+        """
         scratch = (self._buffers, self._buffer_of, self._pieces.copy())
         parallel(
-            _reduce,
+            compiled or reduce_tiles,
             len(self._buffer_of),
-            *(self._tiles, reduction, self._identity, *scratch),
+            *(self._tiles, reduction, *scratch),
             grain=1,
             work=self._work,
             workers=self._workers,
@@ -57,22 +64,21 @@ class Reducer:
 
 
 @kernel
-def _reduce(
+def reduce_tiles(
     share: Share,
     tiles: Tiles,
     reduction: Reduction,
-    identity: Any,
     buffers: Array,
     buffer_of: Offsets,
     pieces_left: Offsets,
 ) -> None:
+    """Reduce each piece that this thread claims."""
     for piece, _, _ in claims(share):
         block = tiles.piece_block[piece]
         lo = block << tiles.block_bits
         width = min(1 << tiles.block_bits, tiles.num_receivers - lo)
         totals = buffers[share.worker if buffer_of[piece] < 0 else buffer_of[piece]]
-        for i in range(width):
-            totals[i] = identity
+        reduction.clear(totals, width)
         for sender_block in range(tiles.sender_blocks):
             tile = block * tiles.sender_blocks + sender_block
             base = sender_block << tiles.block_bits
@@ -80,15 +86,14 @@ def _reduce(
             for slot in range(start, min(tiles.bounds[tile + 1], tiles.piece_bounds[piece + 1])):
                 pair = tiles.pairs[slot]
                 u, j = base + (pair >> OFFSET_BITS), pair & OFFSET_MASK
-                totals[j] = reduction.gather(totals[j], u, lo + j, slot)
+                reduction.gather(totals, j, u, lo + j, slot)
         if fetch_add_ordered(pieces_left, block, -1) > 1:
             continue
         # Whichever piece ends last merges them all, in their own order.
         if buffer_of[piece] >= 0:
             totals = buffers[buffer_of[tiles.first_piece[block]]]
             for other in range(tiles.first_piece[block] + 1, tiles.first_piece[block + 1]):
-                for i in range(width):
-                    totals[i] = reduction.merge(totals[i], buffers[buffer_of[other], i])
+                reduction.absorb(totals, buffers[buffer_of[other]], width)
         reduction.finish(block, lo, lo + width, totals)
 
 
@@ -125,18 +130,32 @@ class Max(NamedTuple):
         return np.maximum(left, right)
 
 
+def identity_of(how: Sum | Min | Max, dtype: np.dtype[Any]) -> Any:
+    """Give the total of no messages, in a type."""
+    if dtype.kind == "f" or not how.identity:
+        return dtype.type(how.identity)
+    return dtype.type(np.iinfo(dtype).max if how.identity > 0 else np.iinfo(dtype).min)
+
+
 @functor
 class _WeightedValues(NamedTuple):
     how: Sum | Min | Max
-    values: Floats
-    weights: Floats
-    out: Floats
+    empty: Any
+    values: Array
+    weights: Array
+    out: Array
 
-    def gather(self, total: float, u: int, v: int, slot: int) -> Any:
-        return self.how.merge(total, self.values[u] * weight_at(self.weights, slot))
+    def clear(self, totals: Array, count: int) -> None:
+        for i in range(count):
+            totals[i] = self.empty
 
-    def merge(self, left: float, right: float) -> Any:
-        return self.how.merge(left, right)
+    def gather(self, totals: Array, i: int, u: int, v: int, slot: int) -> None:
+        message = self.values[u] * self.weights[slot] if len(self.weights) else self.values[u]
+        totals[i] = self.how.merge(totals[i], message)
+
+    def absorb(self, totals: Array, others: Array, count: int) -> None:
+        for i in range(count):
+            totals[i] = self.how.merge(totals[i], others[i])
 
     def finish(self, block: int, lo: int, hi: int, totals: Array) -> None:
         for v in range(lo, hi):
@@ -144,13 +163,14 @@ class _WeightedValues(NamedTuple):
 
 
 def reduce_values(
-    tiles: Tiles, how: Sum | Min | Max, values: Floats, weights: Floats = UNWEIGHTED
-) -> Floats:
+    tiles: Tiles, how: Sum | Min | Max, values: Array, weights: Array = UNWEIGHTED
+) -> Array:
     """Reduce ``value of the sender * weight of the edge`` at each receiver.
 
-    With `Sum` this is a sparse matrix-vector product. `weights` are in the slots of the tiles.
+    With `Sum` this is a sparse matrix-vector product. `weights` are in the slots of the tiles,
+    or empty, and have the type of the values.
     """
-    out = np.empty(tiles.num_receivers)
-    reduction = _WeightedValues(how, read_only(values), weights, out)
-    Reducer(tiles, np.float64(how.identity)).run(reduction)
+    out, empty = np.empty(tiles.num_receivers, values.dtype), identity_of(how, values.dtype)
+    reduction = _WeightedValues(how, empty, read_only(values), read_only(weights), out)
+    Reducer(tiles, values.dtype).run(reduction)
     return out

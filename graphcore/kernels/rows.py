@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphcore.kernels.arrays import Floats, Offsets, Vertices, read_only
+from graphcore.kernels.arrays import Array, Floats, Offsets, Vertices, offsets_of, read_only
 from graphcore.kernels.compile import inline, kernel
 from graphcore.kernels.intrinsics import prefetch
 from graphcore.kernels.threads import Share, claims, parallel
@@ -42,6 +42,14 @@ def prefetch_rows(rows: Rows, weights: Floats, vertices: Vertices, i: int, end: 
         prefetch(rows.indices, slot)
         if len(weights):
             prefetch(weights, slot)
+
+
+def slots_of(rows: Rows, vertices: Array) -> Offsets:
+    """List the slots of some rows, one row after another."""
+    starts = rows.starts[vertices]
+    lengths = rows.ends[vertices] - starts
+    offsets = offsets_of(lengths)
+    return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
 
 
 def longest_row(rows: Rows) -> int:

@@ -160,3 +160,37 @@ def test_help_imports_nothing_heavy(line):
     output = run_python(script, *line.split())
     assert "pagerank" in output
     assert output.endswith("set()\n")
+
+
+PROGRAM = """
+import graphcore as gx
+
+def hops(v, messages):
+    best = 0.0 if v.id == v.params.source else v.state
+    for m in messages:
+        best = min(best, m)
+    if best < v.state:
+        v.state = best
+        v.send_to_neighbors(best + v.params.step)
+    v.vote_to_halt()
+
+def broken(v, messages):
+    v.state = v.height
+
+def job(graph, k):
+    return gx.pagerank(graph).top(6 // k)
+"""
+
+
+def test_users_programs_and_jobs(tmp_path):
+    (tmp_path / "mine.py").write_text(PROGRAM)
+    line = "run mine.py:hops edges.csv --param source=b --param step=2"
+    assert "--initial" in run(line, status=1).stderr
+    run(f"{line} --initial inf --merge min -o out.csv")
+    assert table((tmp_path / "out.csv").read_text()).rows()[2:] == [("a", 4), ("b", 0), ("c", 2)]
+    assert table(run("run mine.py:job edges.csv --param k=3").stdout).height == 2
+    assert "mine.py, line 17" in run("run mine.py:job edges.csv --param k=0", status=1).stderr
+    assert run("run mine.py:broken edges.csv --initial 0", status=1).stderr.endswith(
+        "v.state = v.height\n"
+    )
+    assert "no function 'nope'" in run("run mine.py:nope edges.csv", status=1).stderr

@@ -1,0 +1,150 @@
+"""Operators that make several edges, or several vertices, into one."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from graphcore.errors import InputError
+from graphcore.graph.columns import Properties, refuse_reserved
+from graphcore.graph.ids import Ids, as_id_column
+from graphcore.graph.index import VertexIndex
+from graphcore.graph.operators.combining import Combine, aggregate, aggregations
+from graphcore.graph.operators.selecting import keep
+from graphcore.graph.parts import Parts
+from graphcore.graph.tables import frame_of
+from graphcore.graph.topology import Topology
+from graphcore.graph.weights import AUTO, WeightLike, resolve_weights
+from graphcore.kernels.arrays import Flags
+from graphcore.kernels.numbering import take
+from graphcore.kernels.pairs import PairOrder, sort_pairs
+
+if TYPE_CHECKING:
+    from graphcore.graph.graph import Graph
+
+
+def merge_edges(graph: "Graph", combine: Combine | None = None) -> "Graph":
+    """Make parallel edges of one type into one edge, which takes the place of the first.
+
+    Parameters
+    ----------
+    combine : str or dict, optional
+        How to combine the columns: "sum", "min", "max", "mean", "median", "first", "last",
+        "count" or "list". A dict gives a rule or a Polars aggregation for each column of the
+        result, so ``{}`` drops them all. It is required if parallel edges have columns.
+
+    Examples
+    --------
+    >>> g = gx.Graph.from_edges([1, 1, 2], [2, 2, 1], amount=[5, 7, 1])
+    >>> g.merge_edges({"amount": "sum", "payments": "count"}).edges.rows()
+    [(1, 2, 12, 2), (2, 1, 1, 1)]
+    """
+    return graph.derived(_merged(graph.parts, combine))
+
+
+def simplify(graph: "Graph", combine: Combine | None = None) -> "Graph":
+    """Drop loops and merge parallel edges. `combine` is as in `merge_edges`.
+
+    Examples
+    --------
+    >>> gx.Graph.from_edges([1, 1, 1], [1, 2, 2]).simplify().edges.rows()
+    [(1, 2)]
+    """
+    without_loops = keep(graph.parts, None, graph.topology.src != graph.topology.dst)
+    return graph.derived(_merged(without_loops, combine))
+
+
+def _merged(parts: Parts, combine: Combine | None) -> Parts:
+    if isinstance(combine, dict):
+        refuse_reserved(combine, ("src", "dst"))
+    topology, firsts, tables = parts.topology, [], []
+    for span, table in parts.edges.spans():
+        ends = (topology.src[span], topology.dst[span])
+        order = sort_pairs(*ends, topology.num_vertices, topology.directed)
+        first = np.ones(table.height, bool)
+        first[order.edges[~order.starts_pair]] = False
+        if combine is None and table.width and not first.all():
+            raise InputError(
+                f"{parts.describe_edge(span.start + int(first.argmin()))} repeats an earlier edge; "
+                f"say how to combine {', '.join(map(repr, table.columns))}, as in combine='sum', "
+                "combine='first' or combine={'weight': 'min'}"
+            )
+        firsts.append(first)
+        tables.append(_combined(table, order, first, "first" if combine is None else combine))
+    bare = parts._replace(edges=parts.edges.without(parts.edges.names))
+    return keep(bare, None, np.concatenate(firsts))._replace(edges=Properties(tuple(tables)))
+
+
+def _combined(
+    table: pl.DataFrame, order: PairOrder, first: Flags, combine: Combine
+) -> pl.DataFrame:
+    """Give a row for each pair, in the order of their first edges."""
+    if combine == "first":
+        return table.filter(first)
+    expressions = aggregations(combine, table.columns)
+    if not expressions:
+        return frame_of([], int(first.sum()))
+    groups = pl.Series(order.starts_pair).cum_sum().set_sorted()
+    rows = aggregate(table.gather(order.edges), groups, expressions)[:, 1:]
+    places = take(first.cumsum(dtype=order.edges.dtype), order.edges[order.starts_pair]) - 1
+    by_place = np.empty_like(places)
+    by_place[places] = np.arange(len(places), dtype=places.dtype)
+    return rows.gather(by_place)
+
+
+def contract(
+    graph: "Graph",
+    labels: Any,
+    *,
+    vertices: Combine | None = None,
+    edges: Combine | None = None,
+    loops: bool = True,
+    weight: WeightLike = AUTO,
+) -> "Graph":
+    """Make the vertices of each label into one vertex, whose id is the label.
+
+    The new vertices have the column ``size``. The edges between two labels become one edge,
+    whose ``weight`` is their total weight or, without weights, their number.
+
+    Parameters
+    ----------
+    labels : array_like, column name, expression or VertexValues
+        An integer or a text for every vertex, such as its community.
+    vertices, edges : str or dict, optional
+        Further columns, as ``combine`` in `merge_edges`.
+    loops : bool
+        Whether the edges inside a label stay, as a loop.
+    weight : str, array_like, expression or None
+
+    Examples
+    --------
+    >>> g = gx.Graph.from_edges([1, 2, 3], [2, 3, 1], directed=False)
+    >>> small = g.contract(["a", "a", "b"], loops=False)
+    >>> small.vertices.rows(), small.edges.rows()
+    ([('a', 2), ('b', 1)], [('a', 'b', 2)])
+    """
+    column = graph.per_vertex(pl.col(labels) if isinstance(labels, str) else labels, "labels")
+    if column.null_count():
+        key = graph.index.key(column.is_null().arg_max() or 0)
+        raise InputError(f"labels has nothing for {key!r}; fill it in, or remove the vertex")
+    column = column.cast(pl.Int8) if column.dtype == pl.Boolean else column
+    ids, (codes,) = Ids.encode({"labels": as_id_column(column, "labels")})
+    members = graph.vertices
+    per_label = {"size": "count", **_rules(vertices, graph.vertex_columns)}
+    refuse_reserved(per_label, ("id",))
+    sizes = aggregate(members, pl.Series(codes), aggregations(per_label, members.columns))[:, 1:]
+
+    weights, per_pair = resolve_weights(graph, weight), _rules(edges, graph.edge_columns)
+    table = graph.edge_properties.frame(None if per_pair else [])
+    total: str | pl.Expr = "count"
+    if weights.column is not None:
+        table, total = table.with_columns(pl.Series("\0weight", weights.values)), pl.sum("\0weight")
+    ends = (take(codes, graph.topology.src), take(codes, graph.topology.dst))
+    topology = Topology(*ends, len(ids), graph.directed)
+    parts = Parts(VertexIndex([ids]), topology, Properties((sizes,)), Properties((table,)))
+    parts = parts if loops else keep(parts, None, ends[0] != ends[1])
+    return graph.derived(_merged(parts, {"weight": total, **per_pair}))
+
+
+def _rules(combine: Combine | None, columns: list[str]) -> dict[str, str | pl.Expr]:
+    return dict.fromkeys(columns, combine) if isinstance(combine, str) else dict(combine or {})

@@ -1,0 +1,177 @@
+"""Operators that give each vertex something about its edges or its neighbours."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from graphcore.arguments import one_of
+from graphcore.errors import InputError, InputTypeError
+from graphcore.graph.operators.combining import aggregate
+from graphcore.graph.tables import beside, frame_of, rename_reserved
+from graphcore.graph.values import Received, VertexValues
+from graphcore.kernels.arrays import Array
+from graphcore.kernels.reduce import Max, Min, Sum, identity_of, reduce_values
+
+if TYPE_CHECKING:
+    from graphcore.graph.graph import Graph
+
+_REDUCTIONS = {"sum": Sum(), "mean": Sum(), "min": Min(), "max": Max()}
+
+
+def reduce_neighbors(
+    graph: "Graph", values: Any, how: str = "sum", *, direction: str = "out", default: Any = None
+) -> VertexValues:
+    """Reduce the values of each vertex's neighbours, once for each edge.
+
+    Parameters
+    ----------
+    values : column name, expression, array_like or VertexValues
+    how : {"sum", "mean", "min", "max"}
+    direction : {"out", "in", "both"}
+    default : number, optional
+        For vertices without such edges. Otherwise they get 0 for a sum, NaN for a mean, and
+        the largest or smallest number for the others. The result's ``received`` tells them.
+
+    Examples
+    --------
+    >>> g = gx.Graph.from_edges([1, 2], [3, 3]).with_vertex_columns(age=[20, 40, 9])
+    >>> g.reduce_neighbors("age", "mean", direction="in").to_dict()
+    {1: nan, 2: nan, 3: 30.0}
+    """
+    column = graph.per_vertex(pl.col(values) if isinstance(values, str) else values, "values")
+    numbers, toward = _numbers(column, how), graph.topology.against(direction)
+    totals = reduce_values(toward.tiling.tiles, _REDUCTIONS[how], numbers, numbers[:0])
+    return _result(graph, totals, how, direction, default)
+
+
+def reduce_edges(
+    graph: "Graph", values: Any, how: str = "sum", *, direction: str = "out", default: Any = None
+) -> VertexValues:
+    """Reduce a value of each vertex's edges. The other parameters are as in `reduce_neighbors`.
+
+    Parameters
+    ----------
+    values : column name, expression or array_like
+        An expression reads `triplets`.
+
+    Examples
+    --------
+    >>> g = gx.Graph.from_edges([1, 1], [2, 3], miles=[5, 7])
+    >>> g.reduce_edges("miles", "max", default=0).to_dict()
+    {1: 7, 2: 0, 3: 0}
+    """
+    column = graph.per_edge(pl.col(values) if isinstance(values, str) else values, "values")
+    numbers, adjacency = _numbers(column, how), graph.topology.along(direction)
+    totals = np.full(graph.num_vertices, identity_of(_REDUCTIONS[how], numbers.dtype))
+    has_edges = np.diff(adjacency.indptr) > 0
+    ufunc = {"min": np.minimum, "max": np.maximum}.get(how, np.add)
+    totals[has_edges] = ufunc.reduceat(adjacency.arrange(numbers), adjacency.indptr[:-1][has_edges])
+    return _result(graph, totals, how, direction, default)
+
+
+def _numbers(column: pl.Series, how: str) -> Array:
+    one_of("how", how, _REDUCTIONS)
+    if len(column) and not (column.dtype.is_numeric() or column.dtype == pl.Boolean):
+        raise InputTypeError(f"values must be numbers, not {column.dtype}; use group_neighbors")
+    if column.null_count():
+        raise InputError("values has nulls; fill them, or use group_neighbors, which skips them")
+    whole = how != "mean" and (column.dtype.is_integer() or column.dtype == pl.Boolean)
+    return column.cast(pl.Int64 if whole else pl.Float64).to_numpy()
+
+
+def _result(graph: "Graph", totals: Array, how: str, direction: str, default: Any) -> VertexValues:
+    counts = np.diff(graph.topology.along(direction).indptr)
+    if how == "mean":
+        totals = np.divide(totals, counts, out=np.full(len(counts), np.nan), where=counts > 0)
+    return Received.of(graph.index, totals, how, counts > 0, default)
+
+
+def neighborhoods(graph: "Graph", direction: str = "out") -> pl.DataFrame:
+    """Give a row for each edge of each vertex, in vertex order and then edge order.
+
+    The columns are ``id``, ``neighbor``, the edge's own, and those of both ends, named as
+    ``vertex.age`` and ``neighbor.age``. With ``direction="both"`` a loop gives two rows.
+
+    Examples
+    --------
+    >>> gx.Graph.from_edges([2, 1], [1, 3], weight=[5, 7]).neighborhoods("both").rows()
+    [(1, 2, 5), (1, 3, 7), (2, 1, 5), (3, 1, 7)]
+    """
+    return _neighborhoods(graph, direction, None)
+
+
+def _neighborhoods(graph: "Graph", direction: str, wanted: set[str] | None) -> pl.DataFrame:
+    """Build only the `wanted` columns, since each is a gather over all the edges."""
+    adjacency, columns = graph.topology.along(direction), []
+    ends = {"vertex": adjacency.row_of_slots(), "neighbor": adjacency.indices}
+    names = {"vertex": ("label", "id"), "neighbor": ("neighbor_label", "neighbor")}
+
+    def add(column: pl.Series, name: str, positions: Any) -> None:
+        if wanted is None or name in wanted:
+            columns.append(column.gather(positions()).alias(name))
+
+    for end, positions in ends.items():
+        for column in graph.index.frame():
+            add(column, names[end][column.name == "id"], positions.view)
+    for column in rename_reserved(graph.edge_properties.frame(), ("id", "neighbor", "label")):
+        add(column, column.name, lambda: adjacency.edge_ids)
+    for end, positions in ends.items():
+        for column in graph.vertex_properties.frame():
+            add(column, f"{end}.{column.name}", positions.view)
+    return frame_of(columns, len(adjacency.indices))
+
+
+def group_neighbors(graph: "Graph", /, direction: str = "out", **columns: pl.Expr) -> pl.DataFrame:
+    """Compute on each vertex's whole neighbourhood, giving a row for every vertex.
+
+    Parameters
+    ----------
+    direction : {"out", "in", "both"}
+    **columns
+        Polars aggregations on `neighborhoods`. A vertex without edges gets what they give for
+        no rows: an empty list, zero or null.
+
+    Examples
+    --------
+    >>> g = gx.Graph.from_edges([1, 1, 1], [2, 3, 4], plays=[5, 9, 7])
+    >>> g.group_neighbors(best=pl.col("neighbor").top_k_by("plays", 2).sort()).rows()[:2]
+    [(1, [3, 4]), (2, [])]
+    """
+    if not columns or not all(isinstance(value, pl.Expr) for value in columns.values()):
+        raise InputTypeError(
+            "group_neighbors takes Polars expressions, as in best=pl.max('weight')"
+        )
+    wanted = {root for value in columns.values() for root in value.meta.root_names()}
+    table = _neighborhoods(graph, direction, wanted)
+    if any(value.meta.has_multiple_outputs() for value in columns.values()) or wanted - set(
+        table.columns
+    ):
+        table = neighborhoods(graph, direction)
+    expressions = [value.alias(name) for name, value in columns.items()]
+    adjacency = graph.topology.along(direction)
+    grouped = aggregate(table, pl.Series(adjacency.row_of_slots()).set_sorted(), expressions)[:, 1:]
+    # Without rows, what would be a list comes out as a column of no length.
+    lists = [
+        grouped.schema[name] != table.clear().select(value).dtypes[0]
+        for name, value in columns.items()
+    ]
+    empty = table.clear().select(
+        e.implode() if listed else e for e, listed in zip(expressions, lists, strict=True)
+    )
+    has_edges = np.diff(adjacency.indptr) > 0
+    rows = np.where(has_edges, has_edges.cumsum() - 1, grouped.height)
+    values = pl.concat([grouped, empty], how="vertical_relaxed").gather(rows)
+    keys = graph.index.frame()
+    return beside(keys, rename_reserved(values, keys.columns))
+
+
+def collect_neighbors(graph: "Graph", direction: str = "out") -> pl.DataFrame:
+    """Give each vertex's list of neighbours, with an entry for each edge.
+
+    Examples
+    --------
+    >>> gx.Graph.from_edges([1, 1], [2, 2]).collect_neighbors().rows()
+    [(1, [2, 2]), (2, [])]
+    """
+    return group_neighbors(graph, direction, neighbors=pl.col("neighbor"))

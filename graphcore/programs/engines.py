@@ -1,0 +1,75 @@
+"""What the drivers ask of whatever runs users' functions, and choosing one."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol
+
+from graphcore.arguments import flag
+from graphcore.kernels.arrays import Array, Flags, Vertices
+from graphcore.programs.mail import Inbox, Outbox
+from graphcore.programs.shapes import Shape
+
+
+class Update(NamedTuple):
+    """How gather-sum-apply changes states. Either message is None if there is none."""
+
+    initial: Any
+    apply: Callable[..., Any]
+    first_message: Any
+    default: Any
+    tolerance: float
+
+
+class Rounds(Protocol):
+    """Runs the functions of `aggregate_messages` and `gather_sum_apply`."""
+
+    # Whether the total of a vertex that received nothing is already the merge's identity.
+    holds_identity: bool
+
+    def gather(self, active: Vertices | None) -> Vertices | None:
+        """Send along the edges that some vertices trigger, or all. Perhaps list the receivers."""
+
+    def totals(self) -> tuple[Shape, list[Array], Flags]:
+        """Give the merged messages, and who received any."""
+
+    def apply(self, receivers: Vertices | None, *, first: bool = False) -> tuple[Flags, Flags]:
+        """Update some vertices, or all. Tell for each whether it received, and changed."""
+
+    def states(self) -> tuple[Shape, list[Array]]:
+        """Give the states."""
+
+
+class Supersteps(Protocol):
+    """Runs the function of `pregel`. States and messages are rows in a form of its own."""
+
+    rows: Array
+
+    def compute(self, active: Vertices, inbox: Inbox, awake: Flags) -> Outbox:
+        """Call the function on the active vertices, and mark those that did not vote to halt."""
+
+    def rebind(self, binding: Any, rows: Array) -> None:
+        """Go on with another graph, and these states."""
+
+    def states(self) -> tuple[Shape, list[Array]]:
+        """Give the states."""
+
+
+def rounds_engine(compile: bool) -> Callable[..., Rounds]:
+    """Choose the compiled or the interpreted engine."""
+    if flag("compile", compile):
+        from graphcore.programs.native.rounds import CompiledRounds
+
+        return CompiledRounds
+    from graphcore.programs.interpreted import InterpretedRounds
+
+    return InterpretedRounds
+
+
+def supersteps_engine(compile: bool) -> Callable[..., Supersteps]:
+    """Choose the compiled or the interpreted engine."""
+    if flag("compile", compile):
+        from graphcore.programs.native.supersteps import CompiledSupersteps
+
+        return CompiledSupersteps
+    from graphcore.programs.interpreted import InterpretedSupersteps
+
+    return InterpretedSupersteps

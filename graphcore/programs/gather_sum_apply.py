@@ -1,0 +1,141 @@
+"""`gather_sum_apply`: rounds of messages along edges, each followed by an update of the states."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from graphcore.algorithms.dispatch import algorithm
+from graphcore.arguments import one_of, real_number, whole_number
+from graphcore.graph.graph import Graph
+from graphcore.graph.operators.selecting import vertex_mask
+from graphcore.programs.binding import Binding, check_callable
+from graphcore.programs.engines import Update, rounds_engine
+from graphcore.programs.merges import Merge, check_merge, is_idempotent
+from graphcore.programs.results import initial_states, wrap_states
+from graphcore.programs.routes import plan_routes
+from graphcore.programs.shapes import plain
+from graphcore.progress import progress_bar
+
+# As a default message: zero, in whatever shape the messages have.
+ZERO = ...
+
+
+@algorithm
+def gather_sum_apply(
+    graph: Graph,
+    initial: Any,
+    gather: Callable[[Any], Any],
+    merge: Merge,
+    apply: Callable[..., Any],
+    *,
+    direction: str = "out",
+    to_src: Callable[[Any], Any] | None = None,
+    active: str | None = None,
+    start: Any = None,
+    trigger: str = "src",
+    initial_message: Any = None,
+    default: Any = None,
+    tolerance: float = 0.0,
+    max_iterations: int | None = None,
+    params: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    compile: bool = True,
+    progress: bool = False,
+) -> Any:
+    """Repeat until nothing changes: gather a message along each edge, merge them, and apply.
+
+    A round costs in proportion to the edges of its active vertices, and a hub's edges are
+    gathered by many threads.
+
+    Parameters
+    ----------
+    graph : Graph
+    initial : value, array_like, expression or VertexValues, or a tuple or dict of them
+        The first states. They widen to floats if `apply` gives floats.
+    gather : function
+        Takes a triplet, as in `aggregate_messages`, and gives the message from ``t.src`` to
+        ``t.dst`` or None. Both ends also have a ``state``.
+    merge : str, tuple or function
+        As in `aggregate_messages`.
+    apply : function
+        ``apply(state, message)`` gives the new state of a vertex that has a message. A third
+        parameter, if it has one, is the vertex, with its columns and ``params``.
+    direction : {"out", "in", "both"}
+        Which way messages follow the edges. ``t.src`` is the sender in each case.
+    to_src : function, optional
+        Also sends a message back, to ``t.src``.
+    active : {"changed", "received", "all"}, optional
+        The vertices that are active in the next round. By default "changed" if `merge` is "min",
+        "max", "any" or "all"; otherwise "all", since a sum needs its unchanged terms too.
+    start : ids, mask or expression, optional
+        The vertices that are active in the first round. By default all.
+    trigger : {"src", "dst", "either", "both"}
+        The ends that must be active for an edge to send.
+    initial_message : optional
+        A message to apply at every vertex before the first round.
+    default : optional
+        A message to apply at each vertex that gets none. With "sum" and all vertices active it
+        is zero, so that a vertex without neighbours is updated too.
+    tolerance : float
+        A float that moves by no more than this has not changed.
+    max_iterations : int, optional
+    params, seed, compile
+        As in `aggregate_messages`.
+    progress : bool
+        Show a progress bar on stderr.
+
+    Returns
+    -------
+    VertexValues or Fields
+        The last states. ``info`` has the ``iterations`` and whether it ``converged``.
+
+    Examples
+    --------
+    >>> g = gx.Graph.from_edges([1, 2, 1], [2, 3, 3], weight=[1, 1, 5])
+    >>> gx.gather_sum_apply(
+    ...     g,
+    ...     initial=np.where(g.ids == 1, 0, np.inf),
+    ...     gather=lambda t: t.src.state + t.edge.weight,
+    ...     merge="min",
+    ...     apply=lambda state, message: min(state, message),
+    ... ).to_dict()
+    {1: 0.0, 2: 1.0, 3: 2.0}
+    """
+    merge, n = check_merge(merge), graph.num_vertices
+    check_callable(gather, "gather")
+    check_callable(apply, "apply")
+    active = active or ("changed" if is_idempotent(merge) else "all")
+    one_of("active", active, ("changed", "received", "all"))
+    one_of("trigger", trigger, ("src", "dst", "either", "both"))
+    limit = 2**62 if max_iterations is None else whole_number("max_iterations", max_iterations)
+    if default is None and merge == "sum" and active == "all":
+        default = ZERO
+    messages = (plain(initial_message), plain(default))
+    update = Update(
+        initial_states(graph, initial), apply, *messages, real_number("tolerance", tolerance, 0)
+    )
+    routes = plan_routes(graph, {"gather": gather, "to_src": to_src}, direction, trigger)
+    binding = Binding(graph, params, seed)
+    engine = rounds_engine(compile)(binding, routes, merge, update)
+    if initial_message is not None:
+        engine.apply(None, first=True)
+
+    senders = None if start is None else np.flatnonzero(vertex_mask(graph, start)).astype(np.int32)
+    done, converged = 0, n == 0
+    with progress_bar(progress, "Gather, sum, apply") as report:
+        while done < limit and not converged:
+            binding.values["run", "superstep"] = done
+            receivers = engine.gather(senders)
+            receivers = receivers if default is None else None
+            received, changed = engine.apply(receivers)
+            done, going_on = done + 1, received if active == "received" else changed
+            converged, senders = not going_on.any(), None
+            if active != "all":
+                senders = (
+                    np.flatnonzero(going_on).astype(np.int32)
+                    if receivers is None
+                    else receivers[going_on]
+                )
+            report(done / limit if max_iterations else 1 - np.count_nonzero(going_on) / n)
+    return wrap_states(graph, *engine.states(), {"iterations": done, "converged": converged})

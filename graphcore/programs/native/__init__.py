@@ -1,0 +1,1 @@
+"""Compiling users' functions with Numba, and the kernels that call them."""

@@ -1,0 +1,439 @@
+"""The compiled engine of `pregel`."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+from llvmlite import ir
+from numba.core import cgutils, types
+
+from graphcore.errors import DamagedFileError, ProgramError
+from graphcore.kernels.arrays import Array, Flags, Offsets, Vertices
+from graphcore.kernels.compile import kernel
+from graphcore.kernels.intrinsics import element_pointer, intrinsic
+from graphcore.kernels.rows import Rows, slots_of
+from graphcore.kernels.threads import (
+    Share,
+    claims,
+    count_chunks,
+    get_threads,
+    parallel,
+    workers_for,
+)
+from graphcore.programs.aggregators import Aggregator
+from graphcore.programs.binding import Binding
+from graphcore.programs.mail import Inbox, Outbox, Requests
+from graphcore.programs.merges import Merge
+from graphcore.programs.native import turns
+from graphcore.programs.native.capture import Captured, as_function
+from graphcore.programs.native.compiler import (
+    REMEMBERED,
+    Compiled,
+    Step,
+    explaining_failures,
+    register_step,
+    specialised,
+)
+from graphcore.programs.native.environment import STATE, Entry, Environment, Schema
+from graphcore.programs.native.gathering import EVERYONE, gather_tiles, relay
+from graphcore.programs.native.logs import USED, Logs
+from graphcore.programs.native.merging import Frozen, Merger, freeze_merge, merger_for
+from graphcore.programs.native.packing import word
+from graphcore.programs.native.rounds import (
+    encode_states,
+    has_unknown_length,
+    misfit_length,
+    with_vector_length,
+)
+from graphcore.programs.native.states import Messages
+from graphcore.programs.native.text import WORD
+from graphcore.programs.native.vertex import (
+    ID,
+    MESSAGE,
+    POINTER,
+    TooNarrowError,
+    VertexScope,
+    partial_offsets,
+)
+from graphcore.programs.native.views import View, make_view
+from graphcore.programs.routes import SENDER
+from graphcore.programs.shapes import FLOAT, TEXT, Group, Shape, record_class, shape_of
+from graphcore.programs.words import (
+    Column,
+    Words,
+    decode,
+    decode_text,
+    from_table,
+    to_table,
+    widened,
+)
+
+_CHUNKS, _MIN_GRAIN = 256, 64
+# Broadcasts along more than this share of the edges go through the tiled reduction.
+_MANY_EDGES = 1 / 16
+_MAX_WIDENINGS = 16
+# A chunk's report: its thread, its span in each log, and the edges along which it broadcast.
+_WORKER, _MESSAGE_SPAN, _REQUEST_SPAN, _BROADCAST_EDGES, _REPORT_WORDS = 0, 1, 3, 5, 8
+_USES_IDS = {"src", "dst", "send", "add_vertex", "remove_vertex", "add_edge", "remove_edge"}
+
+
+@register_step
+class _Compute(Step):
+    function: Compiled
+    message: Shape
+    merger: Merger | None
+    # The messages as typing saw them, if the length of their vectors is only a guess.
+    guessed: Shape | None
+
+
+@functools.lru_cache(REMEMBERED)
+def _compile(
+    function: Captured,
+    schema: Schema,
+    merge: Frozen | None,
+    aggregators: tuple[tuple[str, Frozen, Shape], ...],
+    vector_length: int,
+) -> _Compute:
+    """Compile, widening the state, the messages and the aggregators until all values fit.
+
+    The type of the messages is learnt from what is sent, at first without reading any.
+    """
+    shapes: dict[Any, Shape] = {
+        entry.name: entry.shape for entry in schema[0] if entry.name == STATE and entry.shape
+    }
+    shapes |= {("aggregated", name): shape for name, _, shape in aggregators}
+    guessed = None
+    for _ in range(_MAX_WIDENINGS):
+        mergers = {
+            name: merger_for(rule, shapes["aggregated", name]) for name, rule, _ in aggregators
+        }
+        shapes |= {("aggregated", name): merger.shape for name, merger in mergers.items()}
+        merger = None
+        if MESSAGE in shapes:
+            guessed = shapes[MESSAGE] if has_unknown_length(shapes[MESSAGE]) else guessed
+            shapes[MESSAGE] = with_vector_length(shapes[MESSAGE], vector_length)
+            merger = None if merge is None else merger_for(merge, shapes[MESSAGE])
+            shapes[MESSAGE] = merger.shape if merger else shapes[MESSAGE]
+        entries = tuple(Entry(e.name, shapes.get(e.name, e.shape), e.nullable) for e in schema[0])
+        scope = VertexScope((entries, schema[1]), shapes, mergers)
+        try:
+            compiled = Compiled(
+                function, [View(scope, "vertex"), Messages(shapes.get(MESSAGE))], scope
+            )
+        except (TooNarrowError, ProgramError):
+            if scope.seen == shapes and MESSAGE in shapes:
+                raise
+            # A function that only passes messages on has sent nothing that typing could see.
+            shapes = scope.seen if scope.seen != shapes else shapes | {MESSAGE: shapes[STATE]}
+        else:
+            message = shapes.get(MESSAGE, FLOAT)
+            return _Compute(
+                scope.address_count,
+                function=compiled,
+                message=message,
+                merger=merger,
+                guessed=guessed,
+            )
+    raise ProgramError("the types of the state and the messages do not settle")
+
+
+class _Post(NamedTuple):
+    """Where a superstep's kernel leaves what it produces."""
+
+    message_logs: Offsets
+    request_logs: Offsets
+    partials: Offsets
+    reports: Offsets
+    broadcasts: Words
+    broadcasting: Flags
+
+
+class CompiledSupersteps:
+    """The `Supersteps` engine on Numba."""
+
+    def __init__(
+        self,
+        binding: Binding,
+        compute: Callable[[Any, Any], None],
+        initial: Any,
+        merge: Merge | None,
+        aggregators: dict[str, Aggregator],
+    ) -> None:
+        self._function = Captured(as_function(compute, 2, "compute"))
+        self._merge = None if merge is None else freeze_merge(merge)
+        self._aggregators = tuple(
+            (name, freeze_merge(own.merge), shape_of(own.initial, f"the aggregator {name!r}"))
+            for name, own in aggregators.items()
+        )
+        self._owners: list[Any] = []
+        self._vector_length: int | None = None
+        self._bind(binding, encode_states(initial))
+
+    def rebind(self, binding: Binding, rows: Array) -> None:
+        """Go on with another graph, and these states."""
+        self._bind(binding, Column(self._states.shape, rows))
+
+    def _bind(self, binding: Binding, states: Column) -> None:
+        graph, names = binding.graph, self._function.names
+        environment = self._environment = Environment(
+            binding, names | ({"id"} if names & _USES_IDS else set())
+        )
+        environment.put(STATE, states)
+        self._owners.append(environment.owners)
+        length = self._vector_length or environment.vector_length()
+        self._step = _compile(
+            self._function, environment.schema, self._merge, self._aggregators, length
+        )
+        self._scope: Any = self._step.function.scope
+        self._states = widened(states, self._scope.shapes[STATE])
+        environment.put(STATE, self._states)
+        for name in self._scope.mergers:
+            environment.widen(("aggregated", name), self._scope.shapes["aggregated", name])
+        # In-edges are laid out only for a function that asks for them.
+        incoming = graph.csc if "in_edges" in names else graph.csr
+        addresses = [
+            environment.addresses(graph.csr),
+            environment.addresses(incoming),
+            [a.ctypes.data for a in incoming.rows],
+        ]
+        self._bound = self._step.at(np.concatenate(addresses))
+        words, n = self._step.message.words, graph.num_vertices
+        self.rows, self.no_messages = self._states.words, np.empty((0, words), np.int64)
+        self._logs = Logs(get_threads(), 1 + words), Logs(get_threads(), self._scope.request_words)
+        self._broadcasts, self._broadcasting = np.empty((n, words), np.int64), np.zeros(n, bool)
+        self._offsets = partial_offsets(self._scope.mergers)
+        # Rounded up to cache lines, so that threads do not share one.
+        self._partial_words = (
+            -(-sum(1 + m.shape.words for m in self._scope.mergers.values()) // 16) * 16
+        )
+
+    def compute(self, active: Vertices, inbox: Inbox, awake: Flags) -> Outbox:
+        """Call the function on the active vertices, and mark those that did not vote to halt."""
+        # Until a vector is sent its length is a guess, and the superstep may have to be redone.
+        unproven = self._step.guessed and self._vector_length is None
+        before = self._states._replace(words=self.rows.copy()) if unproven else None
+        try:
+            outbox = self._compute(active, inbox, awake)
+        except ProgramError as error:
+            for logs in self._logs:
+                if logs.failures:
+                    raise logs.failures[0] from None
+            if before is None or (length := misfit_length(error)) is None:
+                raise
+            self._vector_length = length
+            self._bind(self._environment.binding, before)
+            return self._compute(active, inbox._replace(messages=self.no_messages), awake)
+        if unproven and (len(outbox.targets) or outbox.merged or outbox.requests):
+            self._vector_length = self._environment.vector_length()
+        return outbox
+
+    def _compute(self, active: Vertices, inbox: Inbox, awake: Flags) -> Outbox:
+        self._environment.refresh()
+        rows, (messages, requests) = self._environment.binding.graph.csr.rows, self._logs
+        grain = max(_MIN_GRAIN, len(active) // _CHUNKS + 1)
+        chunks, work = (
+            count_chunks(len(active), grain),
+            len(active) * (4 + len(rows.indices) // len(rows.starts)),
+        )
+        reports, partials = (
+            np.empty((chunks, _REPORT_WORDS), np.int64),
+            np.zeros((chunks, self._partial_words), np.int64),
+        )
+        post = _Post(
+            messages.heads, requests.heads, partials, reports, self._broadcasts, self._broadcasting
+        )
+        with explaining_failures():
+            parallel(
+                specialised(_run_vertices, self._step),
+                len(active),
+                *(
+                    self._bound,
+                    rows,
+                    active,
+                    inbox._replace(messages=np.ascontiguousarray(inbox.messages)),
+                    awake,
+                    post,
+                ),
+                grain=grain,
+                work=work,
+                workers=min(workers_for(work), len(messages.heads)),
+            )
+            workers = reports[:, _WORKER]
+            targets, sent = messages.drain(workers, reports[:, _MESSAGE_SPAN:], np.int32)
+            asked = self._requests(*requests.drain(workers, reports[:, _REQUEST_SPAN:], np.int64))
+            outbox = Outbox(targets, sent, None, asked, self._contributions(partials))
+            return self._with_broadcasts(outbox, active, int(reports[:, _BROADCAST_EDGES].sum()))
+
+    def _with_broadcasts(self, outbox: Outbox, active: Vertices, edges: int) -> Outbox:
+        if not edges:
+            return outbox
+        adjacency, merger = self._environment.binding.graph.csr, self._step.merger
+        rows = adjacency.rows
+        if merger is not None and edges > _MANY_EDGES * (len(rows.indices) + len(rows.starts)):
+            totals, received = np.empty_like(self._broadcasts), np.zeros_like(self._broadcasting)
+            senders = EVERYONE if edges == len(rows.indices) else self._broadcasting
+            gather_tiles(
+                relay(merger, self._broadcasts),
+                adjacency,
+                senders,
+                SENDER,
+                totals,
+                received,
+                alone=True,
+            )
+            self._broadcasting.fill(False)
+            return outbox._replace(merged=(totals, received))
+        vertices = active[self._broadcasting[active]]
+        self._broadcasting[vertices] = False
+        copies = np.repeat(
+            self._broadcasts[vertices], rows.ends[vertices] - rows.starts[vertices], axis=0
+        )
+        targets = np.concatenate([outbox.targets, rows.indices[slots_of(rows, vertices)]])
+        return outbox._replace(targets=targets, messages=np.concatenate([outbox.messages, copies]))
+
+    def _requests(self, kinds: Offsets, rest: Offsets) -> Requests | None:
+        if not len(kinds):
+            return None
+        shape, payloads = self._scope.entries[ID][1].shape, rest[:, turns.REQUEST_HEAD - 1 :]
+        first, second = (
+            decode_text(rest[:, i]) if shape == TEXT else pl.Series(decode(rest[:, i:], shape)[0])
+            for i in (2, 3)
+        )
+        messages, states = (
+            payloads[:, : self._step.message.words],
+            payloads[:, : self._states.shape.words],
+        )
+        return Requests(
+            kinds,
+            rest[:, 0],
+            rest[:, 1],
+            first,
+            second,
+            messages,
+            states,
+            decode(payloads, FLOAT)[0],
+        )
+
+    def _contributions(self, partials: Offsets) -> dict[str, list[Any]]:
+        found = {}
+        for name, start in self._offsets.items():
+            shape = self._scope.mergers[name].shape
+            arrays = decode(partials[partials[:, start] != 0, start + 1 :], shape)
+            found[name] = _python_values(shape, iter(arrays))
+        return found
+
+    def states(self) -> tuple[Shape, list[Array]]:
+        """Give the states."""
+        return self._states.shape, decode(self.rows, self._states.shape)
+
+    def to_tables(self, messages: Words) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """Give the states and some messages, for a checkpoint."""
+        return to_table(self.rows, self._states.shape), to_table(messages, self._step.message)
+
+    def from_tables(self, states: pl.DataFrame, messages: pl.DataFrame) -> tuple[Words, Words]:
+        """Undo `to_tables`."""
+        if self._step.guessed and messages.height:
+            open_shape = self._step.guessed
+            fixed, unit = (with_vector_length(open_shape, length).words for length in (0, 1))
+            self._vector_length = max(1, (messages.width - fixed) // (unit - fixed))
+            self.rebind(self._environment.binding, self.rows)
+        columns = (
+            from_table(states, self._states.shape),
+            from_table(messages, self._step.message)
+            if messages.height
+            else Column(FLOAT, self.no_messages),
+        )
+        if columns[0] is None or columns[1] is None:
+            raise DamagedFileError("the checkpoint's states or messages do not fit the program")
+        self._owners.append(columns)
+        return columns[0].words, columns[1].words
+
+
+def _python_values(shape: Shape, arrays: Any) -> list[Any]:
+    if not isinstance(shape, Group):
+        array = next(arrays)
+        return list(array) if array.ndim > 1 else array.tolist()  # type: ignore[no-any-return]
+    rows = zip(*[_python_values(item, arrays) for item in shape.items], strict=True)
+    return [record_class(shape.names)(*row) for row in rows] if shape.names else list(rows)
+
+
+@intrinsic
+def _new_turn(_: Any, step: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        room = cgutils.alloca_once(
+            builder, ir.ArrayType(WORD, turns.RUN + step.message.words), zfill=True
+        )
+        return builder.bitcast(room, WORD.as_pointer())
+
+    return POINTER(step), generate
+
+
+@intrinsic
+def _message_words(_: Any, step: Any) -> Any:
+    return types.int64(step), lambda *_: WORD(step.message.words)
+
+
+@intrinsic
+def _take_turn(_: Any, step: Any, v: Any, turn: Any, messages: Any, count: Any) -> Any:
+    """Combine a vertex's messages, if there is a combiner, and call the function."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        addresses, v, turn, first, count = args
+        if step.merger is not None:
+            with cgutils.for_range(builder, count, WORD(1)) as loop:
+                later = word(builder, first, builder.mul(loop.index, WORD(step.message.words)))
+                step.merger.merge(context, builder, first, later)
+            count = builder.zext(builder.icmp_signed(">", count, WORD(0)), WORD)
+        vertex = make_view(
+            context,
+            builder,
+            View(step.function.scope, "vertex"),
+            addresses=addresses,
+            u=v,
+            turn=turn,
+        )
+        messages = context.make_helper(builder, Messages(None))
+        messages.words, messages.count = first, count
+        with step.function.call(context, builder, [vertex, messages._getvalue()]):
+            pass
+        return context.get_dummy_value()
+
+    return types.none(step, types.int64, POINTER, POINTER, types.int64), generate
+
+
+@kernel
+def _run_vertices(
+    share: Share, step: Any, rows: Rows, active: Vertices, inbox: Inbox, awake: Flags, post: _Post
+) -> None:
+    turn, words, worker, reports = _new_turn(step), _message_words(step), share.worker, post.reports
+    turn[turns.MESSAGE_LOG] = post.message_logs.ctypes.data + worker * post.message_logs.strides[0]
+    turn[turns.REQUEST_LOG] = post.request_logs.ctypes.data + worker * post.request_logs.strides[0]
+    turn[turns.NEIGHBORS] = rows.indices.ctypes.data
+    for chunk, lo, hi in claims(share):
+        turn[turns.PARTIALS], edges = (
+            post.partials.ctypes.data + chunk * post.partials.strides[0],
+            0,
+        )
+        reports[chunk, _WORKER] = worker
+        reports[chunk, _MESSAGE_SPAN] = post.message_logs[worker, USED]
+        reports[chunk, _REQUEST_SPAN] = post.request_logs[worker, USED]
+        for i in range(lo, hi):
+            v = active[i]
+            start, end, first = rows.starts[v], rows.ends[v], inbox.starts[v]
+            turn[turns.AWAKE], turn[turns.KNOWS_ID] = 1, 0
+            turn[turns.ROW_START], turn[turns.ROW_END], turn[turns.RUN_END] = start, end, start
+            _take_turn(
+                step, v, turn, element_pointer(inbox.messages, first * words), inbox.ends[v] - first
+            )
+            awake[v] = turn[turns.AWAKE]
+            if turn[turns.RUN_END] == end and end > start:
+                post.broadcasting[v], edges = True, edges + end - start
+                for j in range(words):
+                    post.broadcasts[v, j] = turn[turns.RUN + j]
+            else:
+                turns.post_run(turn, words)
+        reports[chunk, _MESSAGE_SPAN + 1] = post.message_logs[worker, USED]
+        reports[chunk, _REQUEST_SPAN + 1] = post.request_logs[worker, USED]
+        reports[chunk, _BROADCAST_EDGES] = edges

@@ -1,0 +1,35 @@
+"""The lines of users' code, and errors that point at them."""
+
+import linecache
+from typing import NamedTuple
+
+from graphcore.errors import ProgramError
+
+
+class Site(NamedTuple):
+    """A line of a file."""
+
+    file: str
+    line: int
+
+
+_numbers: dict[Site, int] = {}
+_sites: list[Site] = []
+
+
+def site_number(file: str, line: int) -> int:
+    """Give a line a number, by which compiled code can name it."""
+    site = Site(file, line)
+    if site not in _numbers:
+        _sites.append(site)
+        _numbers[site] = _sites.index(site)
+    return _numbers[site]
+
+
+def error_at(number: int, message: str) -> ProgramError:
+    """Make an error that shows a line, as a traceback would."""
+    file, line = _sites[number]
+    source = linecache.getline(file, line).strip()
+    return ProgramError(
+        f'{message}\n  File "{file}", line {line}' + (f"\n    {source}" if source else "")
+    )

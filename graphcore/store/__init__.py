@@ -1,0 +1,1 @@
+"""Arrays and tables on disk: atomic, versioned, checksummed, and free of pickle."""
