@@ -77,11 +77,12 @@ def changed(graph, *changes):
 def our_calls(x):
     g, first, second = x(OURS), x(OURS, "simple"), x(OURS, "others")
     undirected = x(OURS, directed=False)
+    usable(g.reverse())
     sides = gx.Graph.from_tables({"src": x.sides[:, 0], "dst": x.sides[:, 1]}, bipartite=("A", "B"))
     return {
         "subgraph": lambda: g.subgraph(x.kept_vertices),
         "filter_edges": lambda: g.filter_edges(x.kept_edges),
-        "reverse": lambda: unbuilt(g).reverse(),
+        "reverse": g.reverse,
         "to_undirected": lambda: unbuilt(g).to_undirected(),
         "simplify": g.simplify,
         "union": lambda: first.union(second).merge_edges(),

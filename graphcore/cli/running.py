@@ -49,7 +49,7 @@ def run(
     if not file:
         raise InputError(f"name the program as FILE.py:FUNCTION, not {program!r}")
     params = dict(map(_parse_param, param or []))
-    flags = {
+    flags: dict[str, Any] = {
         "initial": initial and _parse_value(initial),
         "merge": merge,
         "max_supersteps": max_supersteps,

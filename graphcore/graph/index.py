@@ -136,7 +136,7 @@ class VertexIndex:
         column = as_id_column(keys, what)
         positions = self.ids[0].find_all(column)
         if lenient:
-            return positions[positions != MISSING]
+            return positions.compress(positions != MISSING)
         if positions.min() == MISSING:
             self.locate(column[int(positions.argmin())], what)
         return positions

@@ -65,17 +65,18 @@ class PostOffice:
     def __init__(self, num_vertices: int) -> None:
         self._starts, self._ends = np.zeros((2, num_vertices), np.int64)
         self._filled: Vertices = np.empty(0, np.int32)
-        self._positions: Offsets | None = None
+        self._dense: tuple[Offsets, Offsets] | None = None
 
     def deliver(self, outbox: Outbox, active: Vertices, awake: Flags) -> tuple[Inbox, Vertices]:
         """Give the inbox and the next active vertices. Only `active` ones may be `awake`."""
         n = len(self._starts)
         if outbox.merged is not None and not len(outbox.targets):
             totals, received = outbox.merged
-            self._positions = np.arange(n) if self._positions is None else self._positions
-            return Inbox(self._positions, self._positions + received, totals), _listed(
-                awake | received
-            )
+            if self._dense is None:
+                self._dense = np.arange(n), np.empty(n, np.int64)
+            starts, ends = self._dense
+            inbox = Inbox(starts, np.add(starts, received, out=ends), totals)
+            return inbox, _listed(awake | received, active)
         targets, messages = outbox.listed()
         if len(targets) + len(active) > _SPARSE_MESSAGES * n:
             grouping = Grouping(targets, n)
@@ -84,7 +85,7 @@ class PostOffice:
             else:
                 messages = messages.take(grouping.order(), axis=0)
             inbox = Inbox(grouping.indptr[:-1], grouping.indptr[1:], messages)
-            return inbox, _listed(awake | (inbox.ends > inbox.starts))
+            return inbox, _listed(awake | (inbox.ends > inbox.starts), active)
 
         self._ends[self._filled] = self._starts[self._filled] = 0
         order = targets.argsort(kind="stable")
@@ -98,9 +99,6 @@ class PostOffice:
         return Inbox(self._starts, self._ends, messages[order]), following[distinct]
 
 
-def _listed(mask: Flags) -> Vertices:
-    return (
-        np.arange(len(mask), dtype=np.int32)
-        if mask.all()
-        else np.flatnonzero(mask).astype(np.int32)
-    )
+def _listed(mask: Flags, before: Vertices) -> Vertices:
+    unchanged = len(before) == len(mask) and mask.all()
+    return before if unchanged else np.flatnonzero(mask).astype(np.int32)

@@ -148,7 +148,8 @@ def pregel(
     }
     info |= {"resumed_at": resumed_at} if resumed_at else {}
     info |= {} if run.binding.graph is graph else {"graph": run.binding.graph}
-    return wrap_states(run.binding.graph, *run.engine.states(), info)
+    shape, arrays = run.engine.states()
+    return wrap_states(run.binding.graph, shape, arrays, info)
 
 
 class Master:

@@ -127,7 +127,7 @@ def plain(value: Any) -> Any:
     if isinstance(value, datetime.datetime) and value.tzinfo:
         value = value.astimezone(datetime.UTC).replace(tzinfo=None)
     if isinstance(value, datetime.date | np.datetime64):
-        return int(np.datetime64(value, "us").astype(np.int64))
+        return int(np.array(value, "datetime64[us]").astype(np.int64))
     if isinstance(value, datetime.timedelta | np.timedelta64):
         return int(np.timedelta64(value, "us").astype(np.int64))
     if isinstance(value, Mapping):

@@ -142,7 +142,11 @@ def decode(words: Words, shape: Shape) -> list[Array]:
 
 def _numbers(words: Words, leaf: Scalar | Vector, start: int) -> Array:
     part = words[:, start] if isinstance(leaf, Scalar) else words[:, start : start + leaf.words]
-    return part != 0 if leaf.kind == "bool" else np.ascontiguousarray(part).view(DTYPES[leaf.kind])
+    return (
+        part.astype(bool)
+        if leaf.kind == "bool"
+        else np.ascontiguousarray(part).view(DTYPES[leaf.kind])
+    )
 
 
 def decode_text(addresses: Offsets) -> pl.Series:

@@ -17,7 +17,7 @@ from graphcore.graph.topology import Topology
 from graphcore.graph.weights import AUTO, WeightLike, resolve_weights
 from graphcore.kernels.arrays import Flags
 from graphcore.kernels.numbering import take
-from graphcore.kernels.pairs import PairOrder, sort_pairs
+from graphcore.kernels.pairs import PairOrder, group_pairs
 
 if TYPE_CHECKING:
     from graphcore.graph.graph import Graph
@@ -60,9 +60,9 @@ def _merged(parts: Parts, combine: Combine | None) -> Parts:
     topology, firsts, tables = parts.topology, [], []
     for span, table in parts.edges.spans():
         ends = (topology.src[span], topology.dst[span])
-        order = sort_pairs(*ends, topology.num_vertices, topology.directed)
-        first = np.ones(table.height, bool)
-        first[order.edges[~order.starts_pair]] = False
+        order = group_pairs(*ends, topology.num_vertices, topology.directed)
+        first = np.zeros(table.height, bool)
+        first[order.first_edges] = True
         if combine is None and table.width and not first.all():
             raise InputError(
                 f"{parts.describe_edge(span.start + int(first.argmin()))} repeats an earlier edge; "
@@ -84,12 +84,13 @@ def _combined(
     expressions = aggregations(combine, table.columns)
     if not expressions:
         return frame_of([], int(first.sum()))
-    groups = pl.Series(order.starts_pair).cum_sum().set_sorted()
-    rows = aggregate(table.gather(order.edges), groups, expressions)[:, 1:]
-    places = take(first.cumsum(dtype=order.edges.dtype), order.edges[order.starts_pair]) - 1
-    by_place = np.empty_like(places)
-    by_place[places] = np.arange(len(places), dtype=places.dtype)
-    return rows.gather(by_place)
+    sizes, by_first_edge = np.diff(order.bounds), pl.Series(order.first_edges).arg_sort()
+    if isinstance(combine, dict) and all(
+        isinstance(rule, str) and rule == "count" for rule in combine.values()
+    ):
+        return pl.DataFrame(dict.fromkeys(combine, sizes)).gather(by_first_edge)
+    groups = pl.Series(np.repeat(np.arange(len(sizes)), sizes)).set_sorted()
+    return aggregate(table.gather(order.edges), groups, expressions)[:, 1:].gather(by_first_edge)
 
 
 def contract(

@@ -16,7 +16,7 @@ from graphcore.kernels.reduce import Max, Min, Sum, identity_of, reduce_values
 if TYPE_CHECKING:
     from graphcore.graph.graph import Graph
 
-_REDUCTIONS = {"sum": Sum(), "mean": Sum(), "min": Min(), "max": Max()}
+_REDUCTIONS: dict[str, Sum | Min | Max] = {"sum": Sum(), "mean": Sum(), "min": Min(), "max": Max()}
 
 
 def reduce_neighbors(

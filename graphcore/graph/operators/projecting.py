@@ -16,7 +16,7 @@ from graphcore.graph.topology import Topology
 from graphcore.kernels.adjacency import Adjacency
 from graphcore.kernels.arrays import Flags, Vertices
 from graphcore.kernels.numbering import take
-from graphcore.kernels.pairs import sort_pairs
+from graphcore.kernels.pairs import group_pairs
 from graphcore.kernels.projection import count_paths, shared_neighbors
 
 if TYPE_CHECKING:
@@ -60,8 +60,8 @@ def project(
     """
     n, topology = graph.num_vertices, graph.topology
     side, members, hubs = _side(graph, onto)
-    order = sort_pairs(hubs, members, n, directed=True)
-    distinct = order.edges[order.starts_pair]
+    # Sorted by member, so that the rows of the hubs ascend.
+    distinct = group_pairs(members, hubs, n, directed=True).first_edges
     members, hubs = take(members, distinct), take(hubs, distinct)
     degrees = np.bincount(hubs, minlength=n)
     if max_degree is not None:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 # Where the kept vertices have less than this share of the edges, only their rows are read.
 _FEW_EDGES = 1 / 32
+_FEW_HOPS = 3
 
 
 def filter_vertices(graph: "Graph", condition: Any) -> "Graph":
@@ -111,10 +112,21 @@ def ego(graph: "Graph", center: Any, hops: int = 1, *, direction: str = "out") -
     [1, 2, 3]
     """
     rows, sources = graph.topology.along(direction).rows, select(center, graph.index, "center")
-    reach = whole_number("hops", hops)
-    reverse = None if graph.directed and direction != "both" else rows
-    distances = traverse(rows, reverse, sources, float(reach), UNREACHED, silent)
-    return graph.derived(keep(graph.parts, distances <= reach, None))
+    reach, near = whole_number("hops", hops), np.zeros(graph.num_vertices, bool)
+    near[sources], frontier = True, sources
+    # A small ball is grown directly, since a full search starts by touching every vertex.
+    for hop in range(reach):
+        if (
+            hop >= _FEW_HOPS
+            or (rows.ends[frontier] - rows.starts[frontier]).sum() > len(near) // 16
+        ):
+            reverse = None if graph.directed and direction != "both" else rows
+            near = traverse(rows, reverse, sources, float(reach), UNREACHED, silent) <= reach
+            break
+        found = rows.indices[slots_of(rows, frontier)]
+        frontier = found[~near[found]]
+        near[frontier] = True
+    return graph.derived(keep(graph.parts, near, None))
 
 
 def as_mask(series: pl.Series) -> Flags:

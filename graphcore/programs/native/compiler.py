@@ -156,7 +156,7 @@ class _LowerWithSites(Lower):
         site = _LowerWithSites.site = site_number(inst.loc.filename, inst.loc.line)
         first, count = self.builder.block, len(self.function.blocks)
         super().lower_inst(inst)
-        call = getattr(inst, "value", None)
+        call: Any = getattr(inst, "value", None)
         callee = self.typeof(call.func.name) if getattr(call, "op", "") == "call" else None
         # A helper of the user's has already left its own line.
         if isinstance(inst, ir.Return) or isinstance(callee, types.Dispatcher):
@@ -217,7 +217,8 @@ class Compiled:
             raise
         except (NumbaError, UnsupportedBytecodeError, ValueError, NotImplementedError) as error:
             raise _explained(error, self.site, scope) from None
-        self._result, self.scope = dispatcher.overloads[arguments], scope
+        self._result = dispatcher.overloads[arguments]
+        self.scope: Any = scope
         self.returns = self._result.signature.return_type
 
     @contextlib.contextmanager
@@ -282,7 +283,8 @@ class Step(types.Type):
 
     def __init__(self, address_count: int, **parts: Any) -> None:
         self.address_count = max(1, address_count)
-        vars(self).update(parts)
+        for name, part in parts.items():
+            setattr(self, name, part)
         identities = (
             id(part) if hasattr(part, "__dict__") and not hasattr(part, "words") else part
             for part in parts.values()

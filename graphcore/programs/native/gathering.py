@@ -8,11 +8,12 @@ from numba.core import cgutils, types
 from graphcore.kernels.adjacency import Adjacency
 from graphcore.kernels.arrays import Array, Flags, Vertices
 from graphcore.kernels.compile import functor, inline, kernel
-from graphcore.kernels.intrinsics import element_pointer, intrinsic
+from graphcore.kernels.intrinsics import element_pointer, intrinsic, words_at
 from graphcore.kernels.reduce import Reducer, reduce_tiles
 from graphcore.kernels.rows import Rows
 from graphcore.kernels.threads import Share, claims
 from graphcore.programs.native.compiler import Bound, Compiled, Step, register_step, specialised
+from graphcore.programs.native.logs import Spans
 from graphcore.programs.native.merging import Merger
 from graphcore.programs.native.packing import at_address, copy_words, packed, word
 from graphcore.programs.native.text import WORD
@@ -48,7 +49,7 @@ def _with_message(context: Any, builder: Any, step: Send, args: Any, use: Any) -
     u, v = (v, u) if step.swapped else (u, v)
     triplet = make_view(
         context, builder, View(function.scope, "triplet"), addresses=addresses, u=u, v=v, slot=slot
-    )  # type: ignore[arg-type]
+    )
     present, message = cgutils.alloca_once_value(builder, cgutils.false_bit), None
     with function.call(context, builder, [triplet]) as result:
         kind = function.returns
@@ -226,7 +227,7 @@ def gather_tiles(
     )
     checked = not (alone and always and merger.identity is not None and not len(active))
     width, words = min(1 << tiles.block_bits, tiles.num_receivers), merger.shape.words
-    plain = (EVERYONE, 0) if checked else (adjacency.has_entries, merger.identity)
+    plain: tuple[Any, Any] = (EVERYONE, 0) if checked else (adjacency.has_entries, merger.identity)
     messages = _Messages(bound, active, trigger, checked, *plain, width * words, out, received)
     Reducer(tiles, np.int64, words + 1).run(messages, specialised(reduce_tiles, step))
     return not checked
@@ -273,3 +274,14 @@ def gather_rows(
                 receivers[count] = v
                 count += received[v] != had
     return count
+
+
+@kernel
+def merge_lanes(share: Share, step: Any, spans: Spans, out: Words, received: Flags) -> None:
+    """Merge logged messages. A lane has a range of targets, whose totals stay in the cache."""
+    totals, marks = element_pointer(out, 0), element_pointer(received, 0)
+    for lane, _, _ in claims(share):
+        for chunk in range(len(spans.sizes)):
+            for i in range(spans.sizes[chunk, lane]):
+                address = spans.addresses[chunk, lane] + 8 * spans.width * i
+                _fold(step, totals, marks, words_at(address)[0], words_at(address + 8), 0)

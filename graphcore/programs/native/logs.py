@@ -1,11 +1,11 @@
-"""Growing lists of words that compiled code appends to, one for each thread.
+"""Growing lists of words that compiled code appends to.
 
 Kernels cannot allocate, and a vertex may send any number of messages. So a full log calls back
 into Python for a larger array.
 """
 
 import ctypes
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
@@ -21,8 +21,20 @@ _ADDRESS, USED, _CAPACITY, _GROW, _NUMBER, HEAD_WORDS = 0, 1, 2, 3, 4, 16
 _FIRST_CAPACITY = 1 << 12
 
 
+class Spans(NamedTuple):
+    """Where each chunk's entries in each lane start, and how many there are."""
+
+    addresses: Offsets
+    sizes: Offsets
+    width: int
+    total: int
+
+
 class Logs:
-    """Logs of entries that each have `width` words.
+    """For each thread, some lanes of entries that each have `width` words.
+
+    A chunk of work notes in `marks` where its thread's lanes stood before and after it, so that
+    entries can be read in an order that no thread count affects.
 
     Attributes
     ----------
@@ -30,9 +42,10 @@ class Logs:
         What went wrong in growing one, which compiled code cannot pass on.
     """
 
-    def __init__(self, count: int, width: int) -> None:
+    def __init__(self, workers: int, lanes: int, width: int) -> None:
+        count = workers * lanes
         heads, arrays = np.zeros((count, HEAD_WORDS), np.int64), [np.empty(0, np.int64)] * count
-        self.heads, self.width = heads, width
+        self.heads, self.width = heads.reshape(workers, lanes, HEAD_WORDS), width
         self.failures: list[BaseException] = []
         failures = self.failures
 
@@ -46,30 +59,41 @@ class Logs:
                 failures.append(error)
 
         self._callback = ctypes.CFUNCTYPE(None, ctypes.c_int64)(grow)
-        heads[:, _GROW] = ctypes.cast(self._callback, ctypes.c_void_p).value
+        heads[:, _GROW] = ctypes.cast(self._callback, ctypes.c_void_p).value or 0
         heads[:, _NUMBER] = np.arange(count)
 
-    def drain(self, workers: Offsets, spans: Offsets, first_type: Any) -> tuple[Any, Offsets]:
-        """Empty the logs, giving the first word and the rest of each span's entries."""
-        offsets = offsets_of((spans[:, 1] - spans[:, 0]) // self.width)
-        first, rest = (
-            np.empty(offsets[-1], first_type),
-            np.empty((offsets[-1], self.width - 1), np.int64),
+    def take(self, workers: Offsets, marks: Offsets) -> Spans:
+        """Give what each chunk wrote, which stays in place only until the logs are next used."""
+        sizes = (marks[:, 1] - marks[:, 0]) // self.width
+        self.heads[:, :, USED] = 0
+        addresses = self.heads[workers, :, _ADDRESS] + 8 * marks[:, 0]
+        return Spans(
+            np.ascontiguousarray(addresses),
+            np.ascontiguousarray(sizes),
+            self.width,
+            int(sizes.sum()),
         )
-        if len(first):
-            addresses = self.heads[workers, _ADDRESS] + 8 * spans[:, 0]
-            parallel(
-                _copy_entries,
-                len(addresses),
-                addresses,
-                offsets,
-                first,
-                rest,
-                grain=1,
-                work=len(first),
-            )
-            self.heads[:, USED] = 0
-        return first, rest
+
+
+def copy_out(spans: Spans, first_type: Any) -> tuple[Any, Offsets]:
+    """Give the first word and the rest of each entry, by chunk and then by lane."""
+    first, rest = (
+        np.empty(spans.total, first_type),
+        np.empty((spans.total, spans.width - 1), np.int64),
+    )
+    if spans.total:
+        offsets = offsets_of(spans.sizes.sum(axis=1))
+        parallel(
+            _copy_entries, len(spans.sizes), spans, offsets, first, rest, grain=1, work=len(first)
+        )
+    return first, rest
+
+
+@inline
+def mark(heads: Offsets, marks: Offsets) -> None:
+    """Note where one thread's lanes stand."""
+    for lane in range(len(heads)):
+        marks[lane] = heads[lane, USED]
 
 
 @intrinsic
@@ -95,13 +119,14 @@ def new_entry(head: Any, width: int) -> Any:
 
 
 @kernel
-def _copy_entries(
-    share: Share, addresses: Offsets, offsets: Offsets, first: Any, rest: Offsets
-) -> None:
-    width = rest.shape[1] + 1
+def _copy_entries(share: Share, spans: Spans, offsets: Offsets, first: Any, rest: Offsets) -> None:
     for chunk, _, _ in claims(share):
-        entries = words_at(addresses[chunk])
-        for i in range(offsets[chunk + 1] - offsets[chunk]):
-            first[offsets[chunk] + i] = entries[i * width]
-            for j in range(width - 1):
-                rest[offsets[chunk] + i, j] = entries[i * width + j + 1]
+        place = offsets[chunk]
+        for lane in range(spans.sizes.shape[1]):
+            entries = words_at(spans.addresses[chunk, lane])
+            for start in range(0, spans.sizes[chunk, lane] * spans.width, spans.width):
+                # One word is the common case, and a loop would cost more than the copy.
+                first[place], rest[place, 0] = entries[start], entries[start + 1]
+                for j in range(2, spans.width):
+                    rest[place, j - 1] = entries[start + j]
+                place += 1

@@ -185,7 +185,7 @@ class CompiledRounds:
                     count=self._count,
                     state=state,
                     message=merger.shape,
-                )  # type: ignore[union-attr]
+                )
                 self._applying = step.at(environment.addresses())
                 zero = np.zeros((1, merger.shape.words), np.int64)
                 self._given = [
@@ -201,7 +201,7 @@ class CompiledRounds:
                 function=function,
                 swapped=route.swapped,
                 merger=merger,
-            )  # type: ignore[union-attr]
+            )
             uniform = not sender.names & {"src" if route.swapped else "dst", "edge", "random"}
             self._ways.append(_Way(route, step, uniform))
         self._bound: dict[tuple[Any, ...], Bound] = {}

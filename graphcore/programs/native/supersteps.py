@@ -37,8 +37,8 @@ from graphcore.programs.native.compiler import (
     specialised,
 )
 from graphcore.programs.native.environment import STATE, Entry, Environment, Schema
-from graphcore.programs.native.gathering import EVERYONE, gather_tiles, relay
-from graphcore.programs.native.logs import USED, Logs
+from graphcore.programs.native.gathering import EVERYONE, gather_tiles, merge_lanes, relay
+from graphcore.programs.native.logs import Logs, Spans, copy_out, mark
 from graphcore.programs.native.merging import Frozen, Merger, freeze_merge, merger_for
 from graphcore.programs.native.packing import word
 from graphcore.programs.native.rounds import (
@@ -71,11 +71,14 @@ from graphcore.programs.words import (
 )
 
 _CHUNKS, _MIN_GRAIN = 256, 64
-# Broadcasts along more than this share of the edges go through the tiled reduction.
+# Broadcasts along more than this share of the edges go through the tiled reduction, and more
+# messages than this for each vertex are merged lane by lane.
 _MANY_EDGES = 1 / 16
+# Messages are logged in at most 2**6 lanes, by ranges of at least 2**15 targets.
+_MIN_LANE_BITS, _LANE_COUNT_BITS = 15, 6
 _MAX_WIDENINGS = 16
-# A chunk's report: its thread, its span in each log, and the edges along which it broadcast.
-_WORKER, _MESSAGE_SPAN, _REQUEST_SPAN, _BROADCAST_EDGES, _REPORT_WORDS = 0, 1, 3, 5, 8
+# A chunk's report: its thread, and the edges along which it broadcast.
+_WORKER, _BROADCAST_EDGES = range(2)
 _USES_IDS = {"src", "dst", "send", "add_vertex", "remove_vertex", "add_edge", "remove_edge"}
 
 
@@ -144,6 +147,9 @@ class _Post(NamedTuple):
 
     message_logs: Offsets
     request_logs: Offsets
+    message_marks: Offsets
+    request_marks: Offsets
+    lane_bits: int
     partials: Offsets
     reports: Offsets
     broadcasts: Words
@@ -186,22 +192,26 @@ class CompiledSupersteps:
         self._step = _compile(
             self._function, environment.schema, self._merge, self._aggregators, length
         )
-        self._scope: Any = self._step.function.scope
+        self._scope = self._step.function.scope
         self._states = widened(states, self._scope.shapes[STATE])
         environment.put(STATE, self._states)
         for name in self._scope.mergers:
             environment.widen(("aggregated", name), self._scope.shapes["aggregated", name])
         # In-edges are laid out only for a function that asks for them.
         incoming = graph.csc if "in_edges" in names else graph.csr
-        addresses = [
+        addresses: list[Any] = [
             environment.addresses(graph.csr),
             environment.addresses(incoming),
             [a.ctypes.data for a in incoming.rows],
         ]
-        self._bound = self._step.at(np.concatenate(addresses))
+        self._bound = self._step.at(np.hstack(addresses))
         words, n = self._step.message.words, graph.num_vertices
         self.rows, self.no_messages = self._states.words, np.empty((0, words), np.int64)
-        self._logs = Logs(get_threads(), 1 + words), Logs(get_threads(), self._scope.request_words)
+        self._lane_bits = max(_MIN_LANE_BITS, n.bit_length() - _LANE_COUNT_BITS)
+        self._logs = (
+            Logs(get_threads(), (n >> self._lane_bits) + 1, 1 + words),
+            Logs(get_threads(), 1, self._scope.request_words),
+        )
         self._broadcasts, self._broadcasting = np.empty((n, words), np.int64), np.zeros(n, bool)
         self._offsets = partial_offsets(self._scope.mergers)
         # Rounded up to cache lines, so that threads do not share one.
@@ -238,12 +248,12 @@ class CompiledSupersteps:
             len(active) * (4 + len(rows.indices) // len(rows.starts)),
         )
         reports, partials = (
-            np.empty((chunks, _REPORT_WORDS), np.int64),
+            np.empty((chunks, 2), np.int64),
             np.zeros((chunks, self._partial_words), np.int64),
         )
-        post = _Post(
-            messages.heads, requests.heads, partials, reports, self._broadcasts, self._broadcasting
-        )
+        marks = [np.empty((chunks, 2, logs.heads.shape[1]), np.int64) for logs in self._logs]
+        places = (messages.heads, requests.heads, marks[0], marks[1], self._lane_bits)
+        post = _Post(*places, partials, reports, self._broadcasts, self._broadcasting)
         with explaining_failures():
             parallel(
                 specialised(_run_vertices, self._step),
@@ -260,38 +270,55 @@ class CompiledSupersteps:
                 work=work,
                 workers=min(workers_for(work), len(messages.heads)),
             )
-            workers = reports[:, _WORKER]
-            targets, sent = messages.drain(workers, reports[:, _MESSAGE_SPAN:], np.int32)
-            asked = self._requests(*requests.drain(workers, reports[:, _REQUEST_SPAN:], np.int64))
-            outbox = Outbox(targets, sent, None, asked, self._contributions(partials))
-            return self._with_broadcasts(outbox, active, int(reports[:, _BROADCAST_EDGES].sum()))
+            workers, edges = reports[:, _WORKER], int(reports[:, _BROADCAST_EDGES].sum())
+            asked = self._requests(*copy_out(requests.take(workers, marks[1]), np.int64))
+            mail = self._collect(messages.take(workers, marks[0]), active, edges)
+        return Outbox(*mail, asked, self._contributions(partials))
 
-    def _with_broadcasts(self, outbox: Outbox, active: Vertices, edges: int) -> Outbox:
-        if not edges:
-            return outbox
+    def _collect(
+        self, logged: Spans, active: Vertices, edges: int
+    ) -> tuple[Vertices, Words, tuple[Words, Flags] | None]:
+        """Give the logged messages and the broadcasts, merged where there are many of either."""
         adjacency, merger = self._environment.binding.graph.csr, self._step.merger
-        rows = adjacency.rows
-        if merger is not None and edges > _MANY_EDGES * (len(rows.indices) + len(rows.starts)):
-            totals, received = np.empty_like(self._broadcasts), np.zeros_like(self._broadcasting)
-            senders = EVERYONE if edges == len(rows.indices) else self._broadcasting
-            gather_tiles(
-                relay(merger, self._broadcasts),
-                adjacency,
-                senders,
-                SENDER,
-                totals,
-                received,
-                alone=True,
+        rows, n = adjacency.rows, len(self._broadcasting)
+        tiled = merger is not None and edges > _MANY_EDGES * (len(rows.indices) + n)
+        targets, copies = active[:0], self.no_messages
+        if edges and not tiled:
+            vertices = active[self._broadcasting[active]]
+            self._broadcasting[vertices] = False
+            targets, degrees = (
+                rows.indices[slots_of(rows, vertices)],
+                rows.ends[vertices] - rows.starts[vertices],
             )
-            self._broadcasting.fill(False)
-            return outbox._replace(merged=(totals, received))
-        vertices = active[self._broadcasting[active]]
-        self._broadcasting[vertices] = False
-        copies = np.repeat(
-            self._broadcasts[vertices], rows.ends[vertices] - rows.starts[vertices], axis=0
+            copies = np.repeat(self._broadcasts[vertices], degrees, axis=0)
+        if merger is None or not (tiled or logged.total > _MANY_EDGES * n):
+            more_targets, messages = copy_out(logged, np.int32)
+            if not len(targets):
+                return more_targets, messages, None
+            return np.concatenate([more_targets, targets]), np.concatenate([messages, copies]), None
+
+        merged, step = (
+            (np.empty_like(self._broadcasts), np.zeros(n, bool)),
+            relay(merger, self._broadcasts),
         )
-        targets = np.concatenate([outbox.targets, rows.indices[slots_of(rows, vertices)]])
-        return outbox._replace(targets=targets, messages=np.concatenate([outbox.messages, copies]))
+        if tiled:
+            senders = EVERYONE if edges == len(rows.indices) else self._broadcasting
+            gather_tiles(step, adjacency, senders, SENDER, *merged, alone=True)
+            self._broadcasting.fill(False)
+        entries = np.column_stack([targets, copies])
+        unlogged = Spans(
+            np.array([[entries.ctypes.data]]),
+            np.array([[len(entries)]]),
+            logged.width,
+            len(entries),
+        )
+        for spans in (logged, unlogged):
+            if spans.total:
+                merge = specialised(merge_lanes, step._numba_type_)
+                parallel(
+                    merge, spans.sizes.shape[1], step, spans, *merged, grain=1, work=spans.total
+                )
+        return active[:0], self.no_messages, merged
 
     def _requests(self, kinds: Offsets, rest: Offsets) -> Requests | None:
         if not len(kinds):
@@ -354,7 +381,7 @@ class CompiledSupersteps:
 def _python_values(shape: Shape, arrays: Any) -> list[Any]:
     if not isinstance(shape, Group):
         array = next(arrays)
-        return list(array) if array.ndim > 1 else array.tolist()  # type: ignore[no-any-return]
+        return list(array) if array.ndim > 1 else array.tolist()
     rows = zip(*[_python_values(item, arrays) for item in shape.items], strict=True)
     return [record_class(shape.names)(*row) for row in rows] if shape.names else list(rows)
 
@@ -410,15 +437,14 @@ def _run_vertices(
     turn, words, worker, reports = _new_turn(step), _message_words(step), share.worker, post.reports
     turn[turns.MESSAGE_LOG] = post.message_logs.ctypes.data + worker * post.message_logs.strides[0]
     turn[turns.REQUEST_LOG] = post.request_logs.ctypes.data + worker * post.request_logs.strides[0]
-    turn[turns.NEIGHBORS] = rows.indices.ctypes.data
+    turn[turns.NEIGHBORS], turn[turns.LANE_BITS] = rows.indices.ctypes.data, post.lane_bits
     for chunk, lo, hi in claims(share):
         turn[turns.PARTIALS], edges = (
             post.partials.ctypes.data + chunk * post.partials.strides[0],
             0,
         )
-        reports[chunk, _WORKER] = worker
-        reports[chunk, _MESSAGE_SPAN] = post.message_logs[worker, USED]
-        reports[chunk, _REQUEST_SPAN] = post.request_logs[worker, USED]
+        mark(post.message_logs[worker], post.message_marks[chunk, 0])
+        mark(post.request_logs[worker], post.request_marks[chunk, 0])
         for i in range(lo, hi):
             v = active[i]
             start, end, first = rows.starts[v], rows.ends[v], inbox.starts[v]
@@ -434,6 +460,6 @@ def _run_vertices(
                     post.broadcasts[v, j] = turn[turns.RUN + j]
             else:
                 turns.post_run(turn, words)
-        reports[chunk, _MESSAGE_SPAN + 1] = post.message_logs[worker, USED]
-        reports[chunk, _REQUEST_SPAN + 1] = post.request_logs[worker, USED]
-        reports[chunk, _BROADCAST_EDGES] = edges
+        mark(post.message_logs[worker], post.message_marks[chunk, 1])
+        mark(post.request_logs[worker], post.request_marks[chunk, 1])
+        reports[chunk, _WORKER], reports[chunk, _BROADCAST_EDGES] = worker, edges

@@ -9,7 +9,7 @@ from typing import Any
 
 from graphcore.kernels.compile import inline
 from graphcore.kernels.intrinsics import vertices_at, words_at
-from graphcore.programs.native.logs import new_entry
+from graphcore.programs.native.logs import HEAD_WORDS, new_entry
 
 (
     AWAKE,
@@ -18,6 +18,7 @@ from graphcore.programs.native.logs import new_entry
     REQUEST_LOG,
     PARTIALS,
     NEIGHBORS,
+    LANE_BITS,
     ROW_START,
     ROW_END,
     # The last endpoint that was read.
@@ -28,7 +29,7 @@ from graphcore.programs.native.logs import new_entry
     # The slots from ROW_START to RUN_END are owed the message that starts at RUN.
     RUN_END,
     RUN,
-) = range(13)
+) = range(14)
 NO_SLOT = -1
 # A request is its kind, its site, its sender and two ids, and then a message, state or weight.
 REQUEST_HEAD = 5
@@ -36,7 +37,8 @@ REQUEST_HEAD = 5
 
 @inline
 def _post(turn: Any, target: int, message: Any, offset: int, words: int) -> None:
-    entry = new_entry(words_at(turn[MESSAGE_LOG]), 1 + words)
+    head = turn[MESSAGE_LOG] + 8 * HEAD_WORDS * (target >> turn[LANE_BITS])
+    entry = new_entry(words_at(head), 1 + words)
     entry[0] = target
     for i in range(words):
         entry[1 + i] = message[offset + i]

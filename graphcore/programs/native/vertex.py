@@ -76,7 +76,8 @@ class VertexScope(Scope):
         self, schema: Schema, shapes: Mapping[Any, Shape], mergers: Mapping[str, Merger]
     ) -> None:
         super().__init__(schema)
-        self.shapes, self.seen, self.mergers = dict(shapes), dict(shapes), mergers
+        self.shapes: dict[Any, Shape] = dict(shapes)
+        self.seen, self.mergers = dict(shapes), mergers
 
     @property
     def address_count(self) -> int:
