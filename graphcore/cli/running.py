@@ -43,6 +43,7 @@ def run(
 ) -> None:
     """Run your own vertex program, compute(v, messages), or your own job, job(graph, **params)."""
     from graphcore.graph.weights import default_weight
+    from graphcore.programs.native.capture import Captured
 
     describe_input(graph, default_weight(graph))
     file, _, name = program.rpartition(":")
@@ -65,6 +66,10 @@ def run(
             raise InputError(f"{file} has no function {name!r}")
         if _is_vertex_program(function, params):
             settings = {key: names[key] for key in _SETTINGS if key in names} | flags
+            for unread in (
+                params.keys() - Captured(function).names - settings.get("params", {}).keys()
+            ):
+                raise InputError(f"{name} reads no parameter {unread!r}")
             settings["params"] = settings.get("params", {}) | params
             result = _run_vertex_program(
                 graph, function, file, checkpoint_every=checkpoint_every, **settings
@@ -116,13 +121,10 @@ def _run_vertex_program(graph: "Graph", function: Any, file: str, **settings: An
 
 
 def _deliver(result: Any, name: str, output: Path | None) -> None:
-    import polars as pl
+    from graphcore.graph.tables import as_frame
 
-    if not isinstance(result, gx.VertexValues | gx.Fields | pl.DataFrame):
-        raise InputError(
-            f"{name} must give VertexValues or a Polars frame, not {type(result).__name__}"
-        )
-    frame = result if isinstance(result, pl.DataFrame) else result.to_frame()
+    is_values = isinstance(result, gx.VertexValues | gx.Fields)
+    frame = result.to_frame() if is_values else as_frame(result, f"what {name} gives")
     emit(frame, output, lambda: frame.head(ROWS_SHOWN))
 
 

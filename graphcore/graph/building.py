@@ -121,8 +121,8 @@ def split_pairs(pairs: Any) -> tuple[Any, Any]:
         array = array.reshape(0, 2)
     if array.shape[1:] != (2,):
         raise InputError(
-            f"without dst, the edges must be pairs of shape (m, 2), not {array.shape}; "
-            "pass src and dst separately, with further columns as keywords"
+            f"the edges must be pairs, of shape (m, 2), not {array.shape}; "
+            "for further columns, pass a table"
         )
     return array[:, 0], array[:, 1]
 

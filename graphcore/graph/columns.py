@@ -85,6 +85,8 @@ def evaluate(
             ) from error
         except pl.exceptions.PolarsError as error:
             raise InputError(f"cannot compute {name}: {error}") from error
+    if callable(value):
+        raise InputError(f"{name} cannot be a function; pass a Polars expression or an array")
     if isinstance(value, str | bytes) or not hasattr(value, "__iter__"):
         value = value.item() if isinstance(value, np.generic) else value
         return as_series([value], name).new_from_index(0, count)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from graphcore.errors import InputTypeError
+from graphcore.errors import InputError, InputTypeError
 from graphcore.graph import building, matrices
 from graphcore.graph.columns import Properties, evaluate, refuse_reserved
 from graphcore.graph.index import Key, VertexIndex
@@ -27,7 +27,7 @@ from graphcore.graph.tables import (
     as_series,
     beside,
     frame_of,
-    has_id_index,
+    has_own_index,
     rename_reserved,
     require_column,
 )
@@ -364,7 +364,7 @@ class Graph:
         """Make a vertex column from `VertexValues`, an array, a dict, an expression or a scalar."""
         if isinstance(value, VertexValues):
             value = align(value, self.index, name)
-        elif isinstance(value, Mapping) or has_id_index(value):
+        elif isinstance(value, Mapping) or self.index.is_by_id(value):
             ids, values = (
                 (list(value), list(value.values()))
                 if isinstance(value, Mapping)
@@ -381,13 +381,17 @@ class Graph:
         if not (series.dtype.is_numeric() or series.dtype in (pl.Boolean, pl.Null)):
             raise InputTypeError(f"{name} must be numbers, not {series.dtype}")
         numbers = series.cast(pl.Float64)
-        by_id = isinstance(value, Mapping) or has_id_index(value)
+        by_id = isinstance(value, Mapping) or self.index.is_by_id(value)
         return (numbers.fill_null(absent) if by_id else numbers).to_numpy()
 
     def per_edge(self, value: Any, name: str) -> pl.Series:
         """Make an edge column from an array, an expression on the triplets, or a scalar."""
         if isinstance(value, VertexValues):
             raise InputTypeError(f"{name} needs a value for each edge, but got VertexValues")
+        if has_own_index(value):
+            raise InputError(
+                f"{name} is a pandas series in another order; pass it in edge order, as an array"
+            )
         return evaluate(value, name, self.num_edges, "edges", self._edge_view)
 
     def with_vertex_columns(self, /, **columns: Any) -> "Graph":
@@ -405,7 +409,7 @@ class Graph:
         >>> g.with_vertex_columns(out=g.degrees("out"), city={"b": "Oslo"}).vertices.rows()
         [('a', 1, None), ('b', 0, 'Oslo')]
         """
-        refuse_reserved(columns, ("id",))
+        refuse_reserved(columns, ("id", "label") if self.index.labelled else ("id",))
         added = [self.per_vertex(value, name) for name, value in columns.items()]
         return self.derived(
             self.parts._replace(vertices=self.vertex_properties.with_columns(added))
@@ -425,7 +429,7 @@ class Graph:
         >>> g.with_edge_columns(weight=1 / pl.col("miles")).edges.rows()
         [('a', 'b', 500, 0.002)]
         """
-        refuse_reserved(columns, ("src", "dst"))
+        refuse_reserved(columns, ("src", "dst", "type") if any(self.edge_types) else ("src", "dst"))
         added = [self.per_edge(value, name) for name, value in columns.items()]
         graph = self.derived(self.parts._replace(edges=self.edge_properties.with_columns(added)))
         graph.edge_layouts = {k: v for k, v in self.edge_layouts.items() if k[0] not in columns}

@@ -9,7 +9,7 @@ import polars as pl
 
 from graphcore.errors import InputError, NotFoundError
 from graphcore.graph.ids import Ids, as_id_column, check_vertex_count, is_blank
-from graphcore.graph.tables import stack
+from graphcore.graph.tables import from_pandas, has_own_index, stack
 from graphcore.kernels.arrays import Array, Vertices, offsets_of, read_only
 from graphcore.kernels.hashing import MISSING
 
@@ -80,6 +80,22 @@ class VertexIndex:
     def key(self, position: int | np.integer[Any]) -> Key:
         """Give the key of one vertex, as plain Python values."""
         return self.keys(np.array([position])).tolist()[0]
+
+    def is_by_id(self, values: Any) -> bool:
+        """Tell a pandas series whose index holds ids. Refuse one that could be read both ways."""
+        if has_own_index(values) or not (from_pandas(values) and hasattr(values, "index")):
+            return has_own_index(values)
+        rows = np.arange(len(self))
+        if (
+            self.array.dtype != object
+            and (self.array != rows).any()
+            and (np.sort(self.array) == rows).all()
+        ):
+            raise InputError(
+                "the series' index could be ids or row numbers, and here they differ; "
+                "pass series.to_dict() for ids, or series.to_numpy() for vertex order"
+            )
+        return False
 
     def tables_with(self, label: str) -> list[int]:
         """List the tables that have a label, or all the labels in ``"A:B"``."""
@@ -167,7 +183,8 @@ class VertexIndex:
         """Give the position of each row's id, or `MISSING`. Labels tell the tables apart."""
         if labels is None and len(self.ids) > 1:
             raise InputError(
-                f"the graph has several labels; say which the ids in {ids.name!r} have"
+                f"the graph has several labels; say which the ids in {ids.name!r} have, "
+                "with label= or a column label, src_label or dst_label"
             )
         positions, filled = np.full(len(ids), MISSING, np.int32), ~is_blank(ids)
         for label in labels.drop_nulls().unique() if isinstance(labels, pl.Series) else [labels]:

@@ -21,11 +21,11 @@ def from_pandas(value: object) -> bool:
     return any(kind.__module__.partition(".")[0] == "pandas" for kind in type(value).__mro__)
 
 
-def has_id_index(value: Any) -> bool:
-    """Tell a pandas series whose index is not just the row numbers, and so holds ids."""
+def has_own_index(value: Any) -> bool:
+    """Tell a pandas series whose index is more than its row numbers."""
     if not (from_pandas(value) and hasattr(value, "index") and value.ndim == 1):
         return False
-    return not np.array_equal(value.index, np.arange(len(value)))
+    return bool(value.index.name) or not np.array_equal(value.index, np.arange(len(value)))
 
 
 def as_series(values: ColumnLike, name: str, *, copy: bool = True) -> pl.Series:
@@ -65,6 +65,8 @@ def as_frame(table: TableLike, name: str) -> pl.DataFrame:
         return table.collect()
     if isinstance(table, pl.DataFrame):
         return table.clone()
+    if from_pandas(table) and hasattr(table, "columns") and all(table.index.names):
+        table = table.reset_index(drop=bool(set(table.index.names) & set(table.columns)))
     if isinstance(table, np.ndarray) and table.dtype.names:
         table = {field: table[field] for field in table.dtype.names}
     if isinstance(table, Mapping) or (from_pandas(table) and hasattr(table, "columns")):
@@ -114,6 +116,11 @@ def stack(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     """
     if len(frames) == 1:
         return frames[0]
+    # A table without rows has no say in the types.
+    typed = {name for frame in frames if frame.height for name in frame.columns}
+    frames = [
+        f if f.height else f.with_columns(**dict.fromkeys(typed & set(f.columns))) for f in frames
+    ]
     # Polars leaves out the rows of a table that has no columns.
     padded = [frame.with_columns(pl.lit(None).alias("")) for frame in frames]
     try:
@@ -125,14 +132,21 @@ def stack(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
         ) from error
 
 
+def _family(dtype: pl.DataType) -> object:
+    if isinstance(dtype, pl.Categorical | pl.Enum):
+        return pl.String
+    return (
+        "number" if dtype.is_numeric() else pl.Datetime if dtype == pl.Date else dtype.base_type()
+    )
+
+
 def append_rows(*frames: pl.DataFrame) -> pl.DataFrame:
-    """Stack tables whose columns must hold the same kinds of value. Only numbers may widen."""
+    """Stack tables whose columns must hold the same kinds of value. Types widen within a kind."""
     types: dict[str, pl.DataType] = {}
     for column in (column for frame in frames for column in frame):
         if column.null_count() < len(column):
             known = types.setdefault(column.name, column.dtype)
-            numbers = known.is_numeric() and column.dtype.is_numeric()
-            if not numbers and known.base_type() != column.dtype.base_type():
+            if _family(known) != _family(column.dtype):
                 raise InputTypeError(
                     f"the column {column.name!r} is both {known} and {column.dtype}"
                 )

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from graphcore.errors import InputTypeError
+from graphcore.errors import InputError, InputTypeError
 from graphcore.graph.graph import Graph
 from graphcore.graph.ids import is_blank
 from graphcore.graph.operators.selecting import as_mask
@@ -76,6 +76,9 @@ def validate(
     graph = (
         edges if isinstance(edges, Graph) else _sound_part(edges, vertices, src, dst, id, problems)
     )
+    names = [*problems, *(vertex_checks or ()), *(edge_checks or ()), *(checks or ())]
+    if len(set(names)) < len(names):
+        raise InputError("two checks have the same name")
     for name, condition in (vertex_checks or {}).items():
         problems[name] = graph.vertices.filter(~as_mask(graph.per_vertex(condition, name)))
     for name, condition in (edge_checks or {}).items():

@@ -15,7 +15,7 @@ from graphcore.arguments import whole_number
 from graphcore.errors import InputError
 from graphcore.graph.ids import Ids, as_id_column
 from graphcore.graph.index import Key, VertexIndex
-from graphcore.graph.tables import as_series, has_id_index, rename_reserved
+from graphcore.graph.tables import as_series, rename_reserved
 from graphcore.kernels.arrays import Array
 from graphcore.kernels.hashing import MISSING
 
@@ -208,6 +208,11 @@ class VertexValues(np.ndarray[Any, np.dtype[Any]]):
         return self._index
 
     @property
+    def T(self) -> Array:  # type: ignore[override]
+        """The transpose, as a plain array."""
+        return np.asarray(self).T
+
+    @property
     def ids(self) -> Array:
         """The id of each value.
 
@@ -324,12 +329,8 @@ class Received(VertexValues):
         """Wrap some totals, putting `default`, unless it is None, where nothing was received."""
         if default is not None:
             try:
-                totals = totals.astype(
-                    np.result_type(totals, np.asarray(default) if np.ndim(default) else default)
-                    if totals.dtype != object
-                    else object,
-                    copy=False,
-                )
+                if totals.dtype != object:
+                    totals = totals.astype(np.result_type(totals, np.asarray(default)), copy=False)
                 totals[~received] = default
             except (TypeError, ValueError, OverflowError) as error:
                 raise InputError(f"the default {default!r} does not fit the values") from error
@@ -397,7 +398,7 @@ def align(values: Any, index: VertexIndex, what: str) -> Array:
     """Give one value for each vertex of an index: `VertexValues` by id, arrays by position."""
     array = np.asarray(values)
     theirs = values._index if isinstance(values, VertexValues) else None
-    if has_id_index(values):
+    if index.is_by_id(values):
         theirs = VertexIndex([Ids.from_column(as_id_column(values.index, what), what)])
     if theirs is None:
         if array.ndim == 0 or len(array) != len(index):
@@ -427,4 +428,6 @@ def select(keys: Any, index: VertexIndex, what: str = "vertex", *, lenient: bool
     """Give the positions of one id, of several, or of the vertices that a mask marks."""
     if str(getattr(keys, "dtype", "")).lower() in ("bool", "boolean") and np.ndim(keys) == 1:
         return np.flatnonzero(align(keys, index, "the mask")).astype(np.int32)
+    if isinstance(keys, VertexValues):
+        raise InputError(f"values that choose a {what} must be true or false, not {keys.dtype}")
     return index.locate_all(keys, what, lenient=lenient)

@@ -1,5 +1,6 @@
 """Calling users' functions as they are, so that a debugger can step into them. It is slow."""
 
+import copy
 import functools
 import inspect
 import sys
@@ -9,6 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from graphcore.errors import ProgramError
 from graphcore.kernels.adjacency import Adjacency
 from graphcore.kernels.arrays import Array, Flags, Vertices
 from graphcore.programs import mail
@@ -36,7 +38,7 @@ from graphcore.programs.shapes import (
     shape_of,
     unify,
 )
-from graphcore.programs.sites import error_at, site_number
+from graphcore.programs.sites import RETURNED_A_VALUE, error_at, site_number
 
 
 def _caller(depth: int = 2) -> int:
@@ -110,11 +112,9 @@ def _rows_of(initial: Any) -> Array:
 
 def _like(model: Any, value: Any) -> Any:
     """Give a value to keep: a copy, with the field names of the one that it replaces."""
-    if isinstance(value, _Record):
-        value = value.whole()
     if isinstance(value, tuple) and isinstance(model, tuple) and hasattr(model, "_fields"):
         return record_class(model._fields)(*map(_like, model, value))
-    return value.copy() if isinstance(value, np.ndarray) else plain(value)
+    return copy.deepcopy(plain(value))
 
 
 def _flattened(value: Any) -> list[Any]:
@@ -211,7 +211,7 @@ class InterpretedRounds:
         for v, total in enumerate(self._totals):
             if (message := default if total is None else total) is not None:
                 old, vertex = self._rows[v, 0], [_View(self._world, "vertex", v)] * takes_vertex
-                self._rows[v, 0] = _like(old, apply(old, message, *vertex))
+                self._rows[v, 0] = _like(old, apply(*copy.deepcopy((old, message)), *vertex))
                 changed[v] = _differ(old, self._rows[v, 0], tolerance)
         return np.array([total is not None for total in self._totals], bool), changed
 
@@ -235,20 +235,14 @@ def required_arguments(function: Callable[..., Any]) -> int:
     return sum(p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD for p in parameters)
 
 
-class _Record:
-    """A vertex's record, whose fields can be set."""
+def _settable(rows: Array, v: int) -> Any:
+    """Give a vertex's record as it is now, such that setting a field changes the vertex."""
+    record = rows[v, 0]
 
-    def __init__(self, rows: Array, v: int) -> None:
-        self.__dict__.update(_rows=rows, _v=v)
+    def set_field(_: Any, name: str, value: Any) -> None:
+        rows[v, 0] = rows[v, 0]._replace(**{name: _like(getattr(record, name), value)})
 
-    def whole(self) -> Any:
-        return self._rows[self._v, 0]
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.whole(), name)
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        self._rows[self._v, 0] = self.whole()._replace(**{name: _like(getattr(self, name), value)})
+    return type("Record", (type(record),), {"__setattr__": set_field, "__slots__": ()})(*record)
 
 
 class _Edge(_View):
@@ -269,7 +263,9 @@ class _Vertex(_View):
     @property
     def state(self) -> Any:
         rows = self._engine.rows
-        return _Record(rows, self._u) if hasattr(rows[self._u, 0], "_fields") else rows[self._u, 0]
+        return (
+            _settable(rows, self._u) if hasattr(rows[self._u, 0], "_fields") else rows[self._u, 0]
+        )
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name != "state":
@@ -321,7 +317,7 @@ class InterpretedSupersteps:
     def __init__(
         self,
         binding: Binding,
-        compute: Callable[[Any, Any], None],
+        compute: Callable[[Any, Any], Any],
         initial: Any,
         merge: Merge | None,
         aggregators: dict[str, Aggregator],
@@ -344,7 +340,8 @@ class InterpretedSupersteps:
                 messages = [
                     functools.reduce(functools.partial(merge_values, self._merge), messages)
                 ]
-            self._compute(_Vertex(self, v, awake), messages)
+            if self._compute(_Vertex(self, v, awake), messages) is not None:
+                raise ProgramError(RETURNED_A_VALUE)
         return Outbox(active[:0], self.no_messages, None, self._requests(), self.contributions)
 
     def _requests(self) -> Requests | None:

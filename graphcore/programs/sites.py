@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from graphcore.errors import ProgramError
 
+RETURNED_A_VALUE = "what a vertex program returns is not used; set v.state instead"
+
 
 class Site(NamedTuple):
     """A line of a file."""

@@ -193,4 +193,5 @@ def test_users_programs_and_jobs(tmp_path):
     assert run("run mine.py:broken edges.csv --initial 0", status=1).stderr.endswith(
         "v.state = v.height\n"
     )
+    assert "no parameter 'stop'" in run(f"{line} --initial 0 --param stop=1", status=1).stderr
     assert "no function 'nope'" in run("run mine.py:nope edges.csv", status=1).stderr

@@ -1,6 +1,7 @@
 """What the model of random chains leaves out: sharing, labels, size and errors."""
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from scipy import sparse
@@ -124,6 +125,47 @@ def test_operators_keep_labels_and_types(typed):
     ]
     with pytest.raises(gx.InputError, match="key="):
         typed.add_edges([(1, 2)])
+
+
+def test_a_typed_graph_takes_its_own_rows(typed):
+    owes = typed.edges.filter(type="OWES").drop("since")
+    assert typed.join_edges(owes.with_columns(z=7)).edges["z"].to_list() == [None, None, 7, None]
+    assert typed.remove_edges(owes).add_edges(owes).edges.equals(typed.edges)
+    assert typed.group_neighbors(n=(pl.col("type") == "KNOWS").sum())["n"].to_list() == [2, 0, 0]
+    people = typed.filter_vertices(pl.col("label") == "Person")
+    assert people.vertices["age"].to_list() == [30, 40]
+    assert typed.remove_vertices(people).ids.tolist() == ["Oslo"]
+
+
+def test_what_could_be_read_two_ways_is_refused(g):
+    shuffled = Graph.from_tables({"src": [0], "dst": [1]}, {"id": [2, 0, 1]})
+    series = pd.Series([5, 6, 7])
+    with pytest.raises(gx.InputError, match="ids or row numbers"):
+        shuffled.with_vertex_columns(x=series)
+    assert shuffled.with_vertex_columns(x=series.rename_axis("id")).vertices["x"].to_list() == [
+        7,
+        5,
+        6,
+    ]
+    with pytest.raises(gx.InputError, match="edge order"):
+        g.with_edge_columns(x=series[::-1])
+    with pytest.raises(gx.InputError, match="true or false"):
+        g.remove_vertices(g.degrees() % 2)
+
+
+def test_contraction_keeps_its_own_columns(g):
+    small = (
+        g.with_vertex_columns(size=9)
+        .with_edge_columns(weight=2)
+        .contract([0, 0, 1], vertices="max", edges="max")
+    )
+    assert (small.vertices["size"].to_list(), small.edges["weight"].to_list()) == ([2, 1], [4, 2])
+
+
+def test_categories_take_plain_text():
+    kinds = Graph.from_edges([1], [2], kind=pl.Series(["x"], dtype=pl.Categorical))
+    row = {"src": [1], "dst": [2], "kind": ["y"]}
+    assert kinds.add_edges(row).remove_edges(row).edges.rows() == [(1, 2, "x")]
 
 
 def test_a_hub_is_refused_before_its_pairs_are_built():

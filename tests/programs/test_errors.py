@@ -46,6 +46,7 @@ def refuse_with_value(t):
         (lambda t: TABLE[t.dst.index], "IndexError", "TABLE["),
         (lambda t: divide(7, t.src.index), "ZeroDivisionError", "a // b"),
         (lambda t: np.ones(t.dst.index), "same length", "np.ones"),
+        (lambda t: 2**-t.dst.index, "negative power", "2**-t"),
         (refuse, "ValueError: too heavy", "raise ValueError"),
         (refuse_with_value, "5.0", "raise ValueError"),
     ],
@@ -145,6 +146,7 @@ def test_the_interpreter_leaves_exceptions_for_the_debugger(people):
             lambda g: gx.aggregate_messages(g, lambda t: t.params.k, params={"k": object()}),
             "must be a number",
         ),
+        (lambda g: gx.pregel(g, lambda v, m: v.state + 1, 0), "set v.state instead"),
         (lambda g: gx.pregel(g, sets_no_field, [1, 2]), "4 vertices"),
         (lambda g: gx.pregel(g, sets_no_field, g.vertices["age"]), "no value for 'cy'"),
         (

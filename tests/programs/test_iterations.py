@@ -102,6 +102,47 @@ def test_vector_states_and_messages(people, compile):
     )
 
 
+def test_a_state_that_was_read_outlasts_a_change(compile):
+    def compute(v, messages):
+        old = v.state
+        v.state = (old.n + 1, old.x * 3)
+        v.state.n += v.state.n - old.n
+        v.state.x[0] += 1
+        v.state.x -= old.x
+        v.vote_to_halt()
+
+    result = gx.pregel(TINY, compute, {"n": 0, "x": np.ones((5, 2))}, compile=compile)
+    assert result.to_frame().row(0) == (0, 2, [3, 2])
+
+
+def test_vector_arguments_may_be_changed_in_place(compile):
+    def add(a, b):
+        a += b
+        return a
+
+    result = gx.gather_sum_apply(
+        TINY, np.ones((5, 2)), lambda t: t.src.state, add, add, max_iterations=2, compile=compile
+    )
+    assert result.loc[0].tolist() == [11, 11]
+
+
+def test_messages_can_be_counted_in_a_dict(compile):
+    def compute(v, messages):
+        counts = {m: 0 for m in messages}  # noqa: C420 - Numba has no dict.fromkeys
+        for m in messages:
+            counts[m] += 1
+        v.state = len(counts)
+        v.send_to_neighbors(v.id % 2)
+
+    assert gx.pregel(TINY, compute, 0, max_supersteps=2, compile=compile).tolist() == [
+        1,
+        2,
+        2,
+        2,
+        2,
+    ]
+
+
 def test_a_sum_keeps_its_unchanged_terms(compile):
     g = gx.Graph.from_edges([0, 1, 0], [1, 2, 2])
     paths = gx.gather_sum_apply(

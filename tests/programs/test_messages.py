@@ -57,6 +57,8 @@ def received(result):
         (lambda t: t.src.score * t.edge.weight, "sum", [None, [1, 2], [8, 14], [10, 12]]),
         (lambda t: np.array([1, t.edge.weight, 3]), "max", [None, [1, 1, 3], [1, 5, 3], [1, 2, 3]]),
         (lambda t: np.dot(t.src.score, t.dst.score), "min", [None, 11, 17, 83]),
+        (lambda t: t.src.out_degree**-1 + 2**t.src.index, "sum", [None, 1.5, 4.5, 5]),
+        (lambda t: 1 if t.dst.job else None, "sum", [None, 1, 2, None]),
         (lambda t: None, "sum", [None] * 4),
     ],
 )

@@ -40,6 +40,8 @@ def aggregate(frame: pl.DataFrame, groups: pl.Series, expressions: list[pl.Expr]
     # Sums of narrow integers would wrap around.
     frame = frame.with_columns(pl.col(pl.Int32, pl.UInt32).cast(pl.Int64))
     try:
-        return frame.group_by(groups.alias("\0group")).agg(expressions).sort("\0group")
+        rows = frame.group_by(groups.alias("\0group")).agg(expressions).sort("\0group")
     except pl.exceptions.PolarsError as error:
         raise InputError(f"cannot combine the rows: {str(error).splitlines()[0]}") from error
+    # Counts are unsigned, and would wrap around below zero.
+    return rows.with_columns(pl.col(pl.UInt32).cast(pl.Int64))

@@ -48,6 +48,10 @@ def add_vertices(
     added = building.from_tables(
         _NO_EDGES, vertices, ("src", "dst", id), None, building.Rules(graph.directed)
     )
+    if label is not None and len(graph.index) and not graph.index.labelled:
+        raise InputError("the graph has no labels; build it with Graph.from_typed_tables")
+    if graph.index.labelled and "label" in added.vertices.names:
+        raise InputError("add the vertices of one label at a time, with label= and no such column")
     if label is not None or graph.index.labelled:
         labels = _labels_of_table(graph, label, "label='Person'")
         added = added._replace(index=VertexIndex(added.index.ids, [labels]))
@@ -150,16 +154,40 @@ def _as_edges(graph: "Graph", edges: TableLike, src: str, dst: str, key: EdgeKey
     if not is_table(edges):
         sources, targets = building.split_pairs(edges)
         edges = pl.DataFrame([as_series(sources, src), as_series(targets, dst)])
+    # The rows of `edges` repeat what the key says.
+    edges = as_frame(edges, "edges")
+    told = [name for name in ("src_label", "type", "dst_label") if name in edges.columns]
+    if graph.index.labelled and {"src_label", "dst_label"} <= set(told):
+        keys = edges.select(told).unique()
+        if keys.height > 1:
+            raise InputError("pass the edges of one type, between two labels, at a time")
+        row = keys.row(0, named=True) if keys.height else None
+        key, edges = (
+            key or (row and (row["src_label"], row.get("type"), row["dst_label"])) or None,
+            edges.drop(told),
+        )
     if key is None and len(set(graph.edge_types)) > 1:
         raise InputError("the graph has several edge types; pass key=('Person', 'KNOWS', 'Person')")
     if key is not None and (not isinstance(key, tuple) or len(key) != len(("src", "type", "dst"))):
         raise InputError(f"key is (source label, type, destination label), not {key!r}")
     first, kind, second = key or (None, graph.edge_types[0], None)
+    if key is None and len(graph.index.ids) > 1 and len(graph.edge_types) == 1 and graph.num_edges:
+        ends = (graph.topology.src, graph.topology.dst)
+        spans = [
+            graph.index.offsets.searchsorted([end.min(), end.max()], "right") - 1 for end in ends
+        ]
+        if all(low == high for low, high in spans):
+            first, second = (":".join(graph.index.labels[low]) for low, _ in spans)
     sides = [
         _labels_of_table(graph, side, "key=('User', None, 'Song')") for side in (first, second)
     ]
+    for name, labels in zip((src, dst), sides, strict=True):
+        own = dict(zip(graph.index.labels, graph.index.ids, strict=True)).get(labels)
+        # A view of tables with ids of both types shows them all as text.
+        if told and own is not None and name in edges.columns:
+            edges = edges.cast({name: own.series.dtype}, strict=False)
     bipartite = None if sides[0] == sides[1] else (":".join(sides[0]), ":".join(sides[1]))
     rules = building.Rules(graph.directed)
-    parts = building.from_tables(as_frame(edges, "edges"), None, (src, dst, "id"), bipartite, rules)
+    parts = building.from_tables(edges, None, (src, dst, "id"), bipartite, rules)
     index = VertexIndex(parts.index.ids, sides[: len(parts.index.ids)])
     return parts._replace(index=index, edge_types=(kind,))

@@ -84,6 +84,7 @@ def join_edges(
     ----------
     table : table
         In a graph with several labels, its columns ``src_label`` and ``dst_label`` tell them.
+        In one with types, a column ``type`` must match too.
     on : {"pair", "src", "dst"}
         Match both endpoints, in either order if the graph is undirected, or only one.
     src, dst : str
@@ -103,12 +104,27 @@ def join_edges(
     for side, name in zip(sides, names, strict=True):
         positions, rest = _locate(graph, rest, name, f"{side}_label", None)
         found.append(positions)
+    # A table that came from `edges` still has the other end's columns.
+    rest = rest.drop("src_label", "dst_label", strict=False) if graph.index.labelled else rest
     refuse_reserved(dict.fromkeys(rest.columns), ("src", "dst"))
     if on == "pair":
         keys = pair_keys(found[0], found[1], graph.directed)
         own_keys = pair_keys(topology.src, topology.dst, graph.directed)
     else:
         keys, own_keys = found[0].astype(np.int64), getattr(topology, on).astype(np.int64)
+    if any(graph.edge_types) and "type" in rest.columns:
+        known, kinds = KeyTable(len(keys)), pl.Enum(sorted(set(filter(None, graph.edge_types))))
+        codes = np.where(keys < 0, MISSING, known.intern(keys)), known.find(own_keys)
+        columns = rest["type"], graph.parts.type_column()
+        numbers = (
+            c.cast(kinds, strict=False).to_physical().cast(pl.Int32).fill_null(MISSING)
+            for c in columns
+        )
+        keys, own_keys = (
+            pair_keys(code, number.to_numpy(), True)
+            for code, number in zip(codes, numbers, strict=True)
+        )
+        rest = rest.drop("type")
     joined = _join(graph.edge_properties, own_keys, rest, keys, default, combine, frame[names])
     return graph.derived(graph.parts._replace(edges=joined))
 

@@ -55,6 +55,7 @@ def simplify(graph: "Graph", combine: Combine | None = None) -> "Graph":
 
 
 def _merged(parts: Parts, combine: Combine | None) -> Parts:
+    combine = {"count": "count"} if combine == "count" else combine
     if isinstance(combine, dict):
         refuse_reserved(combine, ("src", "dst"))
     topology, firsts, tables = parts.topology, [], []
@@ -131,11 +132,11 @@ def contract(
     column = column.cast(pl.Int8) if column.dtype == pl.Boolean else column
     ids, (codes,) = Ids.encode({"labels": as_id_column(column, "labels")})
     members = graph.vertices
-    per_label = {"size": "count", **_rules(vertices, graph.vertex_columns)}
+    per_label = {"size": "count", **_rules(vertices, graph.vertex_columns, "size")}
     refuse_reserved(per_label, ("id",))
     sizes = aggregate(members, pl.Series(codes), aggregations(per_label, members.columns))[:, 1:]
 
-    weights, per_pair = resolve_weights(graph, weight), _rules(edges, graph.edge_columns)
+    weights, per_pair = resolve_weights(graph, weight), _rules(edges, graph.edge_columns, "weight")
     table = graph.edge_properties.frame(None if per_pair else [])
     total: str | pl.Expr = "count"
     if weights.column is not None:
@@ -147,5 +148,8 @@ def contract(
     return graph.derived(_merged(parts, {"weight": total, **per_pair}))
 
 
-def _rules(combine: Combine | None, columns: list[str]) -> dict[str, str | pl.Expr]:
-    return dict.fromkeys(columns, combine) if isinstance(combine, str) else dict(combine or {})
+def _rules(combine: Combine | None, columns: list[str], own: str) -> dict[str, str | pl.Expr]:
+    """Give a rule for each column. One for all spares the column that contraction makes."""
+    if isinstance(combine, str):
+        return {name: combine for name in columns if name != own}
+    return dict(combine or {})

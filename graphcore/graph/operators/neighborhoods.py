@@ -77,6 +77,7 @@ def _numbers(column: pl.Series, how: str) -> Array:
     if column.null_count():
         raise InputError("values has nulls; fill them, or use group_neighbors, which skips them")
     whole = how != "mean" and (column.dtype.is_integer() or column.dtype == pl.Boolean)
+    whole = whole and not (column.dtype == pl.UInt64 and (column >= 2**63).any())
     return column.cast(pl.Int64 if whole else pl.Float64).to_numpy()
 
 
@@ -114,7 +115,10 @@ def _neighborhoods(graph: "Graph", direction: str, wanted: set[str] | None) -> p
     for end, positions in ends.items():
         for column in graph.index.frame():
             add(column, names[end][column.name == "id"], positions.view)
-    for column in rename_reserved(graph.edge_properties.frame(), ("id", "neighbor", "label")):
+    own = graph.edge_properties.frame()
+    if any(graph.edge_types):
+        own = beside(graph.parts.type_column().to_frame(), rename_reserved(own, ["type"]))
+    for column in rename_reserved(own, ("id", "neighbor", "label")):
         add(column, column.name, lambda: adjacency.edge_ids)
     for end, positions in ends.items():
         for column in graph.vertex_properties.frame():
@@ -153,7 +157,8 @@ def group_neighbors(graph: "Graph", /, direction: str = "out", **columns: pl.Exp
     grouped = aggregate(table, pl.Series(adjacency.row_of_slots()).set_sorted(), expressions)[:, 1:]
     # Without rows, what would be a list comes out as a column of no length.
     lists = [
-        grouped.schema[name] != table.clear().select(value).dtypes[0]
+        isinstance(grouped.schema[name], pl.List)
+        and grouped.schema[name] != table.clear().select(value).dtypes[0]
         for name, value in columns.items()
     ]
     empty = table.clear().select(
@@ -174,4 +179,5 @@ def collect_neighbors(graph: "Graph", direction: str = "out") -> pl.DataFrame:
     >>> gx.Graph.from_edges([1, 1], [2, 2]).collect_neighbors().rows()
     [(1, [2, 2]), (2, [])]
     """
-    return group_neighbors(graph, direction, neighbors=pl.col("neighbor"))
+    labels = {"neighbor_labels": pl.col("neighbor_label")} if graph.index.labelled else {}
+    return group_neighbors(graph, direction, neighbors=pl.col("neighbor"), **labels)

@@ -84,7 +84,8 @@ def remove_vertices(graph: "Graph", vertices: Any, *, missing: str = "error") ->
 
     Parameters
     ----------
-    vertices : id, ids, mask or expression
+    vertices : id, ids, mask, expression or Graph
+        A graph stands for the vertices that it shares with this one.
     missing : {"error", "ignore"}
         What to do with an id that is not in the graph.
 
@@ -138,6 +139,9 @@ def as_mask(series: pl.Series) -> Flags:
 
 def vertex_mask(graph: "Graph", vertices: Any, *, lenient: bool = False) -> Flags:
     """Mark the vertices that an expression, a mask or some ids choose."""
+    if hasattr(vertices, "parts"):
+        shared: Flags = vertices.index.find_all(graph.index, strict=True) >= 0
+        return shared
     listed = isinstance(vertices, list) and vertices and isinstance(vertices[0], bool | np.bool_)
     if (
         listed

@@ -128,7 +128,7 @@ def match_edges(
     if not once:
         present = np.append(np.bincount(theirs, minlength=count) > 0, False)
         unmatched[ours[matched]], matched = 0, present[ours]
-    return matched, int((unmatched[theirs] > 0).argmax()) if unmatched.any() else None
+    return matched, int(np.flatnonzero(unmatched[theirs])[-1]) if unmatched.any() else None
 
 
 def _compared(parts: Parts, on: list[str], typed: bool, pairs: Vertices) -> pl.DataFrame:

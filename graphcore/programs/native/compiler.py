@@ -5,11 +5,8 @@ Users' code gets bounds checks and Python's arithmetic errors. It is compiled in
 
 import contextlib
 import functools
-import operator
 import os
-import random
 import re
-import types as python_types
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -19,7 +16,7 @@ import numpy as np
 from numba.core import ir, types
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
-from numba.core.errors import NumbaError, TypingError, UnsupportedBytecodeError
+from numba.core.errors import NumbaError
 from numba.core.lowering import Lower
 from numba.core.runtime.context import NRTContext
 from numba.core.typed_passes import NativeLowering, NopythonTypeInference
@@ -31,103 +28,20 @@ from graphcore.errors import GraphError, ProgramError
 from graphcore.kernels.compile import in_memory
 from graphcore.programs.native.capture import Captured
 from graphcore.programs.native.packing import FAULT, SITE, at_address, note_fault, word
+from graphcore.programs.native.rewrites import PrepareConstants, RewriteStatements
 from graphcore.programs.native.text import WORD, as_constants
-from graphcore.programs.native.views import Scope, assign
+from graphcore.programs.native.views import Scope, TooNarrowError
 from graphcore.programs.sites import error_at, site_number
 
 REMEMBERED = 128
 _NUMBA_NOISE = re.compile(r"Failed in \w+ mode pipeline.*|\x1b\[[\d;]*m|@\d+")
+_PLAIN_WORDS = {
+    "yield in a closure": "write a list comprehension in place of the generator expression",
+    "DictType[undefined": "give the dict its first items, as in {m: 0 for m in messages}",
+    "'NoneType' object has no attribute 'args'": "a vector that is only for reading is changed",
+    "setitem(readonly": "this vector is only for reading; change a copy, or write v.state[i] = x",
+}
 _LIBRARY_FOLDERS = tuple(f"{package.__path__[0]}{os.sep}" for package in (graphcore, numba, np))
-_RANDOM_SOURCES = (random, np.random)
-
-
-def _is_random(value: Any) -> bool:
-    owner = getattr(value, "__self__", value)
-    generators = (random.Random, np.random.Generator, np.random.RandomState)
-    return isinstance(owner, generators) or any(value is source for source in _RANDOM_SOURCES)
-
-
-def _variables_in(statements: list[Any], test: Callable[[Any], bool]) -> set[str]:
-    chosen = (
-        s for s in statements if isinstance(s, ir.Print | ir.DynamicRaise | ir.Assign) and test(s)
-    )
-    return {variable.name for statement in chosen for variable in statement.list_vars()}
-
-
-def _builds_tuple(statement: Any) -> bool:
-    return isinstance(statement, ir.Assign) and getattr(statement.value, "op", "") == "build_tuple"
-
-
-def _needs_unicode(statement: Any) -> bool:
-    """Tell a statement that prints a text or joins it into a message."""
-    if not isinstance(statement, ir.Assign):
-        return True
-    return getattr(statement.value, "op", "") == "binop" and statement.value.fn is operator.add
-
-
-@register_pass(mutates_CFG=False, analysis_only=False)
-class _PrepareConstants(FunctionPass):
-    """Makes texts comparable with columns, and refuses random numbers that would not repeat."""
-
-    _name = "graphcore_prepare_constants"
-
-    def __init__(self) -> None:
-        FunctionPass.__init__(self)
-
-    def run_pass(self, state: Any) -> bool:
-        statements = [
-            statement for block in state.func_ir.blocks.values() for statement in block.body
-        ]
-        kept = _variables_in(statements, _needs_unicode)
-        in_tuples = _variables_in(statements, _builds_tuple)
-        modules: dict[str, Any] = {}
-        for statement in (s for s in statements if isinstance(s, ir.Assign)):
-            source, name = statement.value, statement.target.name
-            if isinstance(source, ir.Const | ir.Global | ir.FreeVar):
-                value = source.value
-            elif getattr(source, "op", "") == "getattr" and source.value.name in modules:
-                value = getattr(modules[source.value.name], source.attr, None)
-            else:
-                continue
-            if _is_random(value):
-                raise TypingError(
-                    "for random numbers that repeat, read v.random, t.random or e.random",
-                    statement.loc,
-                )
-            if isinstance(value, python_types.ModuleType):
-                modules[name] = value
-            elif name not in kept:
-                replaced = as_constants(value, known=name not in in_tuples)
-                if replaced is not value:
-                    statement.value = ir.Global("constant", replaced, statement.loc)
-        return True
-
-
-@register_pass(mutates_CFG=False, analysis_only=False)
-class _RewriteAssignments(FunctionPass):
-    """Turns ``x.name = value`` into a call, whose typing can see the type of the value."""
-
-    _name = "graphcore_rewrite_assignments"
-
-    def __init__(self) -> None:
-        FunctionPass.__init__(self)
-
-    def run_pass(self, state: Any) -> bool:
-        for block in state.func_ir.blocks.values():
-            block.body = [new for old in block.body for new in self._rewritten(block.scope, old)]
-        return True
-
-    @staticmethod
-    def _rewritten(scope: Any, statement: Any) -> list[Any]:
-        if not isinstance(statement, ir.SetAttr):
-            return [statement]
-        place = statement.loc
-        function, name, result = (scope.make_temp(place) for _ in range(3))
-        call = ir.Expr.call(function, [statement.target, name, statement.value], (), place)
-        sources = (ir.Global("assign", assign, place), ir.Const(statement.attr, place), call)
-        return [
-            ir.Assign(*pair, place) for pair in zip(sources, (function, name, result), strict=True)
-        ]
 
 
 @register_pass(mutates_CFG=False, analysis_only=True)
@@ -178,8 +92,8 @@ class _Lowering(NativeLowering):
 class _Pipeline(CompilerBase):
     def define_pipelines(self) -> list[Any]:
         passes = DefaultPassBuilder.define_nopython_pipeline(self.state)
-        passes.add_pass_after(_RewriteAssignments, LiteralPropagationSubPipelinePass)
-        passes.add_pass_after(_PrepareConstants, _RewriteAssignments)
+        passes.add_pass_after(RewriteStatements, LiteralPropagationSubPipelinePass)
+        passes.add_pass_after(PrepareConstants, RewriteStatements)
         passes.add_pass_after(_CheckScopes, NopythonTypeInference)
         passes.passes = [
             (_Lowering if own is NativeLowering else own, text) for own, text in passes.passes
@@ -213,9 +127,9 @@ class Compiled:
         try:
             arguments = (*kinds, *map(numba.typeof, self._constants))
             dispatcher.compile(arguments)
-        except GraphError:
+        except (GraphError, TooNarrowError):
             raise
-        except (NumbaError, UnsupportedBytecodeError, ValueError, NotImplementedError) as error:
+        except Exception as error:  # noqa: BLE001 - Numba fails in many ways on what it lacks
             raise _explained(error, self.site, scope) from None
         self._result = dispatcher.overloads[arguments]
         self.scope: Any = scope
@@ -257,6 +171,7 @@ def _explained(error: Exception, site: int, scope: Scope | None) -> ProgramError
     finding = lines[0] if lines else type(error).__name__
     if call := re.search(r"No implementation of function.*?>>> (.*?)\n", report, re.S):
         finding = f"{call[1].strip()} is not possible in compiled code"
+    finding = next((words for sign, words in _PLAIN_WORDS.items() if sign in report), finding)
     if scope is not None and scope.complaint and scope.complaint in report:
         finding = scope.complaint
     else:
@@ -273,7 +188,9 @@ def explaining_failures() -> Iterator[None]:
         raise
     except Exception as error:
         hint = (
-            "; a column has a null, so test it with 'is None'" if "got None" in str(error) else ""
+            "; a column has a null, or the function returned nothing"
+            if "got None" in str(error)
+            else ""
         )
         raise error_at(int(FAULT[SITE]), f"{type(error).__name__}: {error}{hint}") from error
 

@@ -14,10 +14,10 @@ from graphcore.programs.native.packing import (
     copy_words,
     load_scalar,
     packed,
+    scratch_copy,
     shape_of_type,
     store_scalar,
     type_of,
-    unpack,
     word,
 )
 from graphcore.programs.native.text import WORD, compare_texts
@@ -67,7 +67,7 @@ class Merger:
         self.identity = None
         if isinstance(merge, Captured):
             while True:
-                self._rule = Compiled(merge, [type_of(shape)] * 2)
+                self._rule = Compiled(merge, [type_of(shape, writable=True)] * 2)
                 shape, narrower = result_shape(self._rule, shape, "the merged message"), shape
                 if shape == narrower:
                     break
@@ -84,7 +84,9 @@ class Merger:
         if not isinstance(self._rule, Compiled):
             _merge_by_name(context, builder, self._rule, self.shape, total, message)
             return
-        values = [unpack(context, builder, self.shape, pointer) for pointer in (total, message)]
+        values = [
+            scratch_copy(context, builder, self.shape, pointer) for pointer in (total, message)
+        ]
         with self._rule.call(context, builder, values) as result:
             merged = packed(context, builder, self.shape, self._rule.returns, result)
         copy_words(builder, merged, total, self.shape.words)

@@ -35,14 +35,6 @@ _SCALARS = {
 }
 
 
-class StoredRecord(types.Type):
-    """A record where it lies in memory, so that its fields can be set."""
-
-    def __init__(self, shape: Group, scope: Any) -> None:
-        self.shape, self.scope = shape, scope
-        super().__init__(f"record{shape.names}@{scope.number}")
-
-
 def type_of(shape: Shape, *, writable: bool = False) -> Any:
     """Give the type in which a function sees a shape."""
     if isinstance(shape, Scalar):
@@ -60,8 +52,10 @@ def type_of(shape: Shape, *, writable: bool = False) -> Any:
 def shape_of_type(kind: Any, what: str) -> Shape:
     """Give the shape that holds a value of some type."""
     kind = types.unliteral(kind.type if isinstance(kind, types.Optional) else kind)
-    if isinstance(kind, StoredRecord | TextType):
-        return getattr(kind, "shape", TEXT)
+    if isinstance(kind, TextType):
+        return TEXT
+    if isinstance(kind, types.DictType):
+        raise InputTypeError(f"{what} cannot be a dict here; give a tuple of the fields, in order")
     if isinstance(kind, types.Boolean | types.Float):
         return Scalar("bool" if isinstance(kind, types.Boolean) else "float")
     if isinstance(kind, types.Integer):
@@ -139,12 +133,34 @@ def unpack(
     return array._getvalue()
 
 
+def detached(context: Any, builder: Any, shape: Shape, value: Any) -> Any:
+    """Copy the vectors of an unpacked value, so that it outlasts its words."""
+    if isinstance(shape, Group):
+        items = [
+            detached(context, builder, item, builder.extract_value(value, i))
+            for i, item in enumerate(shape.items)
+        ]
+        return context.make_tuple(builder, type_of(shape), items)
+    if not isinstance(shape, Vector):
+        return value
+    copying = type_of(shape, writable=True)(type_of(shape))
+    return context.compile_internal(builder, _copy, copying, [value])
+
+
+def _copy(vector: Any) -> Any:
+    return vector.copy()
+
+
+def scratch_copy(context: Any, builder: Any, shape: Shape, pointer: Any) -> Any:
+    """Read a value whose vectors a function may change, as they lie on the stack."""
+    room = packed(context, builder, shape, type_of(shape), unpack(context, builder, shape, pointer))
+    return unpack(context, builder, shape, room, writable=True)
+
+
 def pack(context: Any, builder: Any, shape: Shape, kind: Any, value: Any, pointer: Any) -> None:
     """Write a value whose type fits the shape. It must not lie in the same words."""
     if isinstance(kind, types.Optional):
         kind, value = kind.type, context.cast(builder, value, kind, kind.type)
-    if isinstance(kind, StoredRecord):
-        kind, value = type_of(kind.shape), unpack(context, builder, kind.shape, value)
     if isinstance(shape, Scalar):
         store_scalar(builder, context.cast(builder, value, kind, _SCALARS[shape.kind]), pointer)
     elif isinstance(shape, Group):

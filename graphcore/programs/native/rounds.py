@@ -42,8 +42,8 @@ from graphcore.programs.native.packing import (
     WRONG_LENGTH,
     copy_words,
     packed,
+    scratch_copy,
     type_of,
-    unpack,
     word,
     words_differ,
 )
@@ -106,7 +106,11 @@ def _applier(
 ) -> Compiled:
     scope = Scope(schema)
     return Compiled(
-        function, [type_of(state), type_of(message), View(scope, "vertex")][:count], scope
+        function,
+        [type_of(state, writable=True), type_of(message, writable=True), View(scope, "vertex")][
+            :count
+        ],
+        scope,
     )
 
 
@@ -363,8 +367,8 @@ def _apply(_: Any, step: Any, v: Any, states: Any, messages: Any, row: Any, tole
             context, builder, View(step.function.scope, "vertex"), addresses=addresses, u=v
         )
         values = [
-            unpack(context, builder, step.state, state),
-            unpack(context, builder, step.message, message),
+            scratch_copy(context, builder, step.state, state),
+            scratch_copy(context, builder, step.message, message),
             vertex,
         ]
         with step.function.call(context, builder, values[: step.count]) as result:

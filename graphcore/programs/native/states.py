@@ -3,12 +3,11 @@
 import operator
 from typing import Any
 
-from numba.core import cgutils, ir, types
-from numba.core.imputils import RefType, iternext_impl, lower_builtin, lower_getattr_generic
+from numba.core import cgutils, types
+from numba.core.errors import TypingError
+from numba.core.imputils import RefType, iternext_impl, lower_builtin
 from numba.core.typing.templates import (
     AbstractTemplate,
-    AttributeTemplate,
-    infer_getattr,
     infer_global,
     signature,
 )
@@ -17,7 +16,6 @@ from numba.extending import models, overload, register_model
 from graphcore.errors import InputTypeError
 from graphcore.programs.native.environment import STATE
 from graphcore.programs.native.packing import (
-    StoredRecord,
     copy_words,
     packed,
     shape_of_type,
@@ -30,31 +28,19 @@ from graphcore.programs.native.views import View, assign
 from graphcore.programs.shapes import Group, Shape, placed
 
 
-@register_model(StoredRecord)
-class _RecordModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, WORD.as_pointer())
-
-
-def _field(record: StoredRecord, name: str) -> tuple[Shape, int]:
-    names = record.shape.names or ()
-    if name not in names:
-        raise record.scope.complain(f"the state has no field {name!r}; it has: {', '.join(names)}")
-    return list(placed(record.shape))[names.index(name)]
-
-
-@infer_getattr
-class _Fields(AttributeTemplate):
-    key = StoredRecord
-
-    def generic_resolve(self, record: StoredRecord, name: str) -> Any:
-        return type_of(_field(record, name)[0], writable=True)
-
-
-@lower_getattr_generic(StoredRecord)
-def _read_field(context: Any, builder: Any, record: StoredRecord, pointer: Any, name: str) -> Any:
-    shape, start = _field(record, name)
-    return unpack(context, builder, shape, word(builder, pointer, start), writable=True)
+def _assigned(view: View, path: str) -> tuple[Shape, int, str]:
+    """Give the shape and the first word of what an assignment sets, and its field if it is one."""
+    scope: Any = view.scope
+    root, _, field = path.partition(".")
+    if (view.kind, root) != ("vertex", "state") or not hasattr(scope, "see"):
+        raise scope.complain(f"{root!r} cannot be set; only a vertex's own state can")
+    shape = scope.shapes[STATE]
+    names = getattr(shape, "names", None) or ()
+    if field and field not in names:
+        raise scope.complain(
+            f"the state has no field {field!r}; it has: {', '.join(names) or 'none'}"
+        )
+    return (*list(placed(shape))[names.index(field)], field) if field else (shape, 0, "")
 
 
 @infer_global(assign)
@@ -62,23 +48,16 @@ class _Assignment(AbstractTemplate):
     """Numba's own typing of ``x.name = value`` would silently cut a float down to an integer."""
 
     def generic(self, args: Any, kws: Any) -> Any:
-        target, name, kind = args[0], args[1].value, args[2]
-        scope = getattr(target, "scope", None)
-        is_state = (
-            isinstance(target, View)
-            and (target.kind, name) == ("vertex", "state")
-            and hasattr(scope, "see")
-        )
-        if scope is None:
-            return None
-        if not is_state and not isinstance(target, StoredRecord):
-            raise scope.complain(f"{name!r} cannot be set; only a vertex's own state can")
+        view, path, kind = args
+        if not isinstance(view, View):
+            raise TypingError("only v.state, or v.state.field, can be set")
+        scope: Any = view.scope
+        field = _assigned(view, path.value)[2]
         try:
-            shape = shape_of_type(kind, "the state")
-            if not is_state:
-                _field(target, name)
-                items = zip(target.shape.names, target.shape.items, strict=True)
-                shape = Group(tuple(shape if own == name else item for own, item in items))
+            shape, whole = shape_of_type(kind, "the state"), scope.shapes[STATE]
+            if field:
+                items = zip(whole.names, whole.items, strict=True)
+                shape = Group(tuple(shape if name == field else item for name, item in items))
             scope.see(STATE, shape)
         except InputTypeError as error:
             raise scope.complain(str(error)) from None
@@ -87,17 +66,15 @@ class _Assignment(AbstractTemplate):
 
 @lower_builtin(assign, types.Any, types.Any, types.Any)
 def _assign(context: Any, builder: Any, found: Any, args: Any) -> Any:
-    target, name, kind = found.args
-    if isinstance(target, StoredRecord):
-        shape, start = _field(target, name.value)
-        pointer = word(builder, args[0], start)
-    else:
-        parts = context.make_helper(builder, target, args[0])
-        shape, pointer = (
-            target.scope.shapes[STATE],
-            target.scope.place(builder, target, parts, STATE)[0],
-        )
-    copy_words(builder, packed(context, builder, shape, kind, args[2]), pointer, shape.words)
+    view, path, kind = found.args
+    shape, start, _ = _assigned(view, path.value)
+    state = view.scope.place(builder, view, context.make_helper(builder, view, args[0]), STATE)[0]
+    copy_words(
+        builder,
+        packed(context, builder, shape, kind, args[2]),
+        word(builder, state, start),
+        shape.words,
+    )
     return context.get_dummy_value()
 
 
@@ -105,19 +82,16 @@ class Messages(types.IterableType):
     """A vertex's messages where they lie. While their `shape` is unknown, only their count is."""
 
     def __init__(self, shape: Shape | None) -> None:
-        self.shape, self.dtype = shape, shape and type_of(shape)
+        self.shape, self.dtype = shape, shape and type_of(shape, writable=True)
         super().__init__(f"messages({shape!r})")
 
     @property
     def iterator_type(self) -> Any:
         """The type that a loop over them uses."""
         if self.shape is None:
-            raise UnknownMessagesError("the type of the messages is not known yet")
+            # This lets typing go on, to see what the function sends.
+            raise TypingError("the type of the messages is not known yet")
         return _Cursor(self)
-
-
-class UnknownMessagesError(ir.errors.TypingError):
-    """Lets typing go on, to see what the function sends."""
 
 
 class _Cursor(types.SimpleIteratorType):
@@ -146,9 +120,8 @@ class _CursorModel(models.StructModel):
 
 def _message(context: Any, builder: Any, kind: Messages, messages: Any, i: Any) -> Any:
     shape: Any = kind.shape
-    return unpack(
-        context, builder, shape, word(builder, messages.words, builder.mul(i, WORD(shape.words)))
-    )
+    row = word(builder, messages.words, builder.mul(i, WORD(shape.words)))
+    return unpack(context, builder, shape, row, writable=True)
 
 
 @lower_builtin("getiter", Messages)

@@ -53,13 +53,13 @@ from graphcore.programs.native.vertex import (
     ID,
     MESSAGE,
     POINTER,
-    TooNarrowError,
     VertexScope,
     partial_offsets,
 )
-from graphcore.programs.native.views import View, make_view
+from graphcore.programs.native.views import TooNarrowError, View, make_view
 from graphcore.programs.routes import SENDER
 from graphcore.programs.shapes import FLOAT, TEXT, Group, Shape, record_class, shape_of
+from graphcore.programs.sites import RETURNED_A_VALUE, error_at
 from graphcore.programs.words import (
     Column,
     Words,
@@ -131,6 +131,8 @@ def _compile(
             # A function that only passes messages on has sent nothing that typing could see.
             shapes = scope.seen if scope.seen != shapes else shapes | {MESSAGE: shapes[STATE]}
         else:
+            if compiled.returns != types.none:
+                raise error_at(compiled.site, RETURNED_A_VALUE)
             message = shapes.get(MESSAGE, FLOAT)
             return _Compute(
                 scope.address_count,

@@ -175,3 +175,20 @@ def _ordered_as_python(a: Any, b: Any) -> bool:
 
 overload(min)(lambda a, b: (lambda a, b: b if b < a else a) if _ordered_as_python(a, b) else None)
 overload(max)(lambda a, b: (lambda a, b: b if b > a else a) if _ordered_as_python(a, b) else None)
+
+
+@intrinsic
+def _is_filled(_: Any, text: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        filled = cgutils.alloca_once_value(builder, cgutils.false_bit)
+        with builder.if_then(builder.icmp_signed("!=", args[0], WORD(0))):
+            builder.store(builder.icmp_signed(">", _bytes_of(builder, args[0])[1], WORD(0)), filled)
+        return builder.load(filled)
+
+    return types.boolean(text_type), generate
+
+
+overload(bool)(lambda text: (lambda text: _is_filled(text)) if isinstance(text, TextType) else None)
+overload(operator.not_)(
+    lambda text: (lambda text: not _is_filled(text)) if isinstance(text, TextType) else None
+)

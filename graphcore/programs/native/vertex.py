@@ -24,9 +24,9 @@ from graphcore.programs.native.environment import STATE, Schema
 from graphcore.programs.native.logs import new_entry
 from graphcore.programs.native.merging import Merger
 from graphcore.programs.native.packing import (
-    StoredRecord,
     at_address,
     copy_words,
+    detached,
     packed,
     shape_of_type,
     type_of,
@@ -34,7 +34,14 @@ from graphcore.programs.native.packing import (
     word,
 )
 from graphcore.programs.native.text import WORD, TextType
-from graphcore.programs.native.views import Scope, View, call_inline, make_view
+from graphcore.programs.native.views import (
+    LIVE_STATE,
+    Scope,
+    TooNarrowError,
+    View,
+    call_inline,
+    make_view,
+)
 from graphcore.programs.shapes import FLOAT, Group, Scalar, Shape, placed, unify
 
 POINTER = types.CPointer(types.int64)
@@ -60,10 +67,6 @@ _REQUESTS = {
     "add_edge": mail.ADD_EDGE,
     "remove_edge": mail.REMOVE_EDGE,
 }
-
-
-class TooNarrowError(Exception):
-    """Typing has seen a value that the assumed shapes cannot hold."""
 
 
 class VertexScope(Scope):
@@ -109,19 +112,16 @@ class VertexScope(Scope):
             return type_of(self.entries[ID][1].shape)  # type: ignore[arg-type]
         if view.kind != "vertex":
             return None
-        if name == "state":
-            shape = self.shapes[STATE]
-            is_record = isinstance(shape, Group) and shape.names
-            return StoredRecord(shape, self) if is_record else type_of(shape, writable=True)  # type: ignore[arg-type]
+        if name in ("state", LIVE_STATE):
+            return type_of(self.shapes[STATE], writable=name == LIVE_STATE)
         return types.BoundFunction(_TEMPLATES[name], view) if name in _METHODS else None
 
     def extra_value(self, context: Any, builder: Any, view: View, parts: Any, name: str) -> Any:
         """Generate the state, or the id of an edge's end."""
-        if name == "state":
-            pointer = self.place(builder, view, parts, STATE)[0]
-            if isinstance(self.extra_type(view, name), StoredRecord):
-                return pointer
-            return unpack(context, builder, self.shapes[STATE], pointer, writable=True)
+        if name in ("state", LIVE_STATE):
+            shape, pointer = self.shapes[STATE], self.place(builder, view, parts, STATE)[0]
+            state = unpack(context, builder, shape, pointer, writable=name == LIVE_STATE)
+            return state if name == LIVE_STATE else detached(context, builder, shape, state)
         end = parts.u if name == "src" else parts.v
         at_end = context.make_helper(
             builder, view, make_view(context, builder, view, parts._getvalue(), u=end)

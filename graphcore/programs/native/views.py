@@ -37,7 +37,13 @@ from graphcore.programs.native.packing import at_address, type_of, unpack, word
 from graphcore.programs.native.text import WORD
 from graphcore.programs.shapes import Vector
 
+# The name under which a statement that changes part of the state reads it.
+LIVE_STATE = "live state"
 _scope_numbers = itertools.count()
+
+
+class TooNarrowError(Exception):
+    """Typing has seen a value that the assumed shapes cannot hold."""
 
 
 class Scope:
