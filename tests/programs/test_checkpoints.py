@@ -92,8 +92,13 @@ def test_a_damaged_checkpoint_is_refused(tmp_path):
         run(tmp_path)
 
 
+def long_run(folder=None, **options):
+    # Without cycles the messages would run out, and the run end, before it could be killed.
+    return run(folder, graph=GRAPH.to_undirected(), steps=1500, **options)
+
+
 def test_a_killed_process_resumes(tmp_path, pytestconfig):
-    script = f"from tests.programs.test_checkpoints import run; run({str(tmp_path)!r}, steps=1500)"
+    script = f"from tests.programs.test_checkpoints import long_run; long_run({str(tmp_path)!r})"
     rng, path = random.Random(0), tmp_path / "pregel.checkpoint"
     for _ in range(2):
         before = path.stat().st_mtime_ns if path.exists() else 0
@@ -103,7 +108,7 @@ def test_a_killed_process_resumes(tmp_path, pytestconfig):
                 time.sleep(0.005)
             time.sleep(rng.uniform(0, 0.05))
             child.kill()
-    resumed = run(tmp_path, steps=1500, checkpoint_every=500)
+    resumed = long_run(tmp_path, checkpoint_every=500)
     assert resumed.info["resumed_at"] > 0
-    assert resumed.to_frame().equals(run(steps=1500).to_frame())
+    assert resumed.to_frame().equals(long_run().to_frame())
     assert [path.name for path in tmp_path.iterdir()] in ([], [".lock"])
