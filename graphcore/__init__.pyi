@@ -1,4 +1,5 @@
 from . import generators as generators
+from . import streaming as streaming
 from .algorithms.bfs import bfs as bfs
 from .algorithms.components import connected_components as connected_components
 from .algorithms.distances import Distances as Distances
@@ -11,12 +12,14 @@ from .algorithms.louvain import louvain as louvain
 from .algorithms.modularity import modularity as modularity
 from .algorithms.pagerank import pagerank as pagerank
 from .algorithms.shortest_paths import shortest_paths as shortest_paths
+from .algorithms.triangles import triangle_count as triangle_count
 from .errors import ConvergenceError as ConvergenceError
 from .errors import DamagedFileError as DamagedFileError
 from .errors import FileError as FileError
 from .errors import GraphError as GraphError
 from .errors import InputError as InputError
 from .errors import InputTypeError as InputTypeError
+from .errors import LateDataError as LateDataError
 from .errors import MissingFileError as MissingFileError
 from .errors import NegativeCycleError as NegativeCycleError
 from .errors import NotFoundError as NotFoundError
@@ -34,5 +37,6 @@ from .programs.aggregators import Aggregator as Aggregator
 from .programs.gather_sum_apply import gather_sum_apply as gather_sum_apply
 from .programs.pregel import pregel as pregel
 from .programs.results import Fields as Fields
+from .streaming.dynamic import DynamicGraph as DynamicGraph
 
 __version__: str

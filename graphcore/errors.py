@@ -52,6 +52,10 @@ class ConvergenceError(GraphError, RuntimeError):
     """An algorithm could not reach the accuracy that it promises."""
 
 
+class LateDataError(InputError):
+    """A row of a stream came after its window had closed, and there is nowhere to put it."""
+
+
 class NegativeCycleError(InputError):
     """Shortest paths are undefined, because a cycle of negative weight can be reached.
 

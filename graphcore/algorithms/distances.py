@@ -4,13 +4,14 @@ No predecessors are stored, since threads would race to choose among equals. A p
 when it is asked for, by walking back from the target along edges that fit the distances.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from graphcore.errors import InputError
 from graphcore.graph.graph import Graph
-from graphcore.graph.index import Key
+from graphcore.graph.index import Key, VertexIndex
 from graphcore.graph.topology import Topology
 from graphcore.graph.values import VertexValues, select
 from graphcore.graph.weights import Weights
@@ -38,7 +39,7 @@ def locate_sources(graph: Graph, source: Any) -> Vertices:
 class Distances(VertexValues):
     """`VertexValues` that hold distances, ``inf`` where a vertex was not reached."""
 
-    _search: Search
+    _search: Search | Callable[[], Search]
     # A private copy, so that users may change the values.
     # It is not cut at the bound, as with negative weights a path can pass farther vertices.
     _reached: Floats
@@ -65,6 +66,29 @@ class Distances(VertexValues):
         result._search, result._reached, result._bound = search, reached, bound
         return result
 
+    @classmethod
+    def lazily(
+        cls,
+        index: VertexIndex,
+        search: Callable[[], Search],
+        reached: Floats,
+        name: str,
+        **info: Any,
+    ) -> "Distances":
+        """Wrap distances whose graph is made only if a path is asked for."""
+        result = cls.on(index, reached.copy(), name, **info)
+        result._search, result._reached, result._bound = search, reached, np.inf
+        return result
+
+    def _searched(self) -> Search:
+        self._search = self._search() if callable(self._search) else self._search
+        return self._search
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self._index is not None:
+            self._searched()
+        return super().__reduce__()
+
     def path_to(self, target: Key) -> list[Key]:
         """Give a shortest path from the nearest source to a vertex.
 
@@ -84,7 +108,7 @@ class Distances(VertexValues):
         end = self.vertex_index.locate(target, "target")
         if self._reached[end] == np.inf or self._reached[end] > self._bound:
             return []
-        topology, direction, weights, sources = self._search
+        topology, direction, weights, sources = self._searched()
         back, n = topology.against(direction), len(self)
         is_origin = np.zeros(n, bool)
         is_origin[sources] = self._reached[sources] == 0

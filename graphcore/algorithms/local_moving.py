@@ -99,19 +99,28 @@ def move_vertices(
     rules: Rules,
     *,
     pinned: Flags | None = None,
+    awake: Flags | None = None,
     report: Report = silent,
 ) -> tuple[int, bool]:
     """Improve `labels` in place, and give the rounds taken and whether they settled.
 
     Labels start below the number of vertices n, or as `NO_LABEL`, which has no vote. Where
-    there are strengths, vertex v may also leave for its spare label n + v.
+    there are strengths, vertex v may also leave for its spare label n + v. By default every
+    vertex starts `awake`.
     """
     n, rows = len(labels), level.rows
     totals = np.zeros(2 * len(level.strengths), level.strengths.dtype)
     _add_up(labels, level.strengths, totals)
     pinned = np.zeros(0, bool) if pinned is None else pinned
     salt = int(random.integers(2**62))
-    state = _Communities(labels, totals, max(n, len(totals)), np.ones(n, bool), pinned, salt)
+    state = _Communities(
+        labels,
+        totals,
+        max(n, len(totals)),
+        np.ones(n, bool) if awake is None else awake,
+        pinned,
+        salt,
+    )
     workers = workers_for(len(rows.indices))
     tallies = make_tallies(workers, longest_row(rows), state.num_labels)
     run_bits = min(_MAX_RUN_BITS, max(0, n.bit_length() - _MIN_RUNS_BITS))

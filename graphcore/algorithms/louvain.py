@@ -53,11 +53,12 @@ def louvain(
     >>> gx.louvain(g).info["count"]
     2
     """
-    method = Method("Louvain", _connected_pieces, keeps_communities=False)
+    method = Method("Louvain", connected_pieces, keeps_communities=False)
     return optimise(method, graph, resolution, initial, 1, weight, seed, progress)
 
 
-def _connected_pieces(level: Level, labels: Vertices, _count: int) -> tuple[Vertices, int]:
+def connected_pieces(level: Level, labels: Vertices, _count: int) -> tuple[Vertices, int]:
+    """Split communities into their connected pieces, and count those."""
     parent, rows = np.arange(len(labels), dtype=np.int32), level.rows
     parallel(_link_within, len(labels), rows, labels, parent, grain=1 << 8, work=len(rows.indices))
     return parent, number_sets(parent)

@@ -101,14 +101,24 @@ def _first_level(graph: Graph, weights: Weights, resolution: float) -> tuple[Lev
     total = float(degrees.sum()) / 2
     if not math.isfinite(total):
         raise InputError("the weights overflow 64-bit floats; rescale them")
-    strengths: Array = degrees / math.sqrt(2)
+    outward = None
     if graph.directed:
         outward = np.bincount(
             graph.topology.src, weights.values if weights.column else None, len(degrees)
         )
-        strengths = outward + 1j * np.maximum(degrees - outward, 0)
-    strengths *= math.sqrt(resolution) / math.sqrt(total or 1)
+    strengths = scaled_strengths(degrees, outward, resolution)
     return Level(both.rows, weights.in_rows(both), strengths), total
+
+
+def scaled_strengths(degrees: Floats, outward: Array | None, resolution: float) -> Array:
+    """Give the strengths of a `Level`. A directed graph also has the weight that goes `outward`."""
+    strengths: Array = (
+        degrees / math.sqrt(2)
+        if outward is None
+        else outward + 1j * np.maximum(degrees - outward, 0)
+    )
+    strengths *= math.sqrt(resolution) / math.sqrt(float(degrees.sum()) / 2 or 1)
+    return strengths
 
 
 def _starting_labels(graph: Graph, initial: Any) -> Vertices:

@@ -45,15 +45,19 @@ Cutoff = Annotated[float | None, typer.Option(help="Search no farther than this.
 Follow = Annotated[Direction, typer.Option(help="Which way to follow edges.")]
 
 
-def _begin(graph: "Graph", weight: str | None, unweighted: bool) -> dict[str, Any]:
-    """Describe the input, and give the options that every weighted algorithm takes."""
+def weight_option(graph: "Graph", weight: str | None, unweighted: bool) -> str | None:
+    """Describe the input, and give the name of the column that weighs its edges."""
     from graphcore.graph.weights import AUTO, resolve_weights
 
     if unweighted and weight is not None:
         raise InputError("pass either --weight or --unweighted")
-    chosen = None if unweighted else AUTO if weight is None else weight
-    describe_input(graph, resolve_weights(graph, chosen).name)
-    return {"weight": chosen, "progress": is_long(graph)}
+    name = resolve_weights(graph, None if unweighted else AUTO if weight is None else weight).name
+    describe_input(graph, name)
+    return name
+
+
+def _begin(graph: "Graph", weight: str | None, unweighted: bool) -> dict[str, Any]:
+    return {"weight": weight_option(graph, weight, unweighted), "progress": is_long(graph)}
 
 
 @graph_command
@@ -64,7 +68,7 @@ def info(graph: "Graph", output: Output = None) -> None:
     from graphcore.graph.weights import default_weight
 
     describe_input(graph, default_weight(graph))
-    degrees, sizes = graph.degrees(), _sizes(gx.connected_components(graph))["size"]
+    degrees, sizes = graph.degrees(), part_sizes(gx.connected_components(graph))["size"]
     facts = {
         "vertices": graph.num_vertices,
         "edges": graph.num_edges,
@@ -179,7 +183,7 @@ def components(graph: "Graph", output: Output = None) -> None:
     describe_input(graph, None)
     labels = gx.connected_components(graph, progress=is_long(graph))
     say(f"Components: {labels.info['count']:,}.")
-    emit(labels.to_frame(), output, lambda: _sizes(labels).head(ROWS_SHOWN))
+    emit(labels.to_frame(), output, lambda: part_sizes(labels).head(ROWS_SHOWN))
 
 
 @graph_command
@@ -204,10 +208,19 @@ def communities(
         labels = gx.label_propagation(graph, seed=seed, **options)
         score = gx.modularity(graph, labels, weight=options["weight"])
     say(f"Communities: {labels.info['count']:,}, with modularity {score:.4f}.")
-    emit(labels.to_frame(), output, lambda: _sizes(labels).head(ROWS_SHOWN))
+    emit(labels.to_frame(), output, lambda: part_sizes(labels).head(ROWS_SHOWN))
 
 
-def _sizes(labels: "VertexValues") -> "pl.DataFrame":
+@graph_command
+def triangles(graph: "Graph", output: Output = None) -> None:
+    """Count the triangles at each vertex, ignoring direction, loops and parallel edges."""
+    describe_input(graph, None)
+    counts = gx.triangle_count(graph, progress=is_long(graph))
+    say(f"Triangles: {counts.info['total']:,}.")
+    emit(counts.to_frame(), output, lambda: counts.top(ROWS_SHOWN))
+
+
+def part_sizes(labels: "VertexValues") -> "pl.DataFrame":
     """List the parts of a partition, largest first, each with one of its members."""
     import polars as pl
 
@@ -216,4 +229,4 @@ def _sizes(labels: "VertexValues") -> "pl.DataFrame":
     return listed.sort("size", labels.name, descending=[True, False])
 
 
-COMMANDS = (info, pagerank, bfs, shortest_paths, components, communities)
+COMMANDS = (info, pagerank, bfs, shortest_paths, components, communities, triangles)

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 import graphcore as gx
-from graphcore.cli import analysis, running
+from graphcore.cli import analysis, running, streaming
 from graphcore.cli.messages import say, with_flags
 from graphcore.errors import GraphError, ProgramError
 
@@ -20,7 +20,7 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-for command in (*analysis.COMMANDS, running.run):
+for command in (*analysis.COMMANDS, running.run, streaming.stream):
     app.command()(command)
 
 

@@ -10,12 +10,14 @@ _FLAG_SPELLINGS = {
     "drop_empty=True": "--drop-empty",
     "weight=None": "--unweighted",
     " (compile=False runs any Python)": "",
+    ", or pass late= to set such rows aside": "",
+    "length=": "--window ",
     "quote=None": "--quote ''",
     "pass directed=": "pass --directed or --undirected",
 }
 _OPTIONS = (
     "src|dst|id|id_type|columns|vertex_columns|separator|skip_rows|comments|decimal|encoding|format|"
-    "missing|weight|iterations|damping|tolerance|seeds"
+    "missing|weight|iterations|damping|tolerance|seeds|time|time_unit|lateness|max_skew|slide|key|sign"
 )
 
 

@@ -11,6 +11,7 @@ from graphcore.cli.messages import printable, say
 
 if TYPE_CHECKING:
     import polars as pl
+    from rich.table import Table
 
 ROWS_SHOWN = 10
 
@@ -45,15 +46,17 @@ def emit(
     elif not sys.stdout.isatty():
         write_csv(frame, sys.stdout.buffer)
     else:
+        from rich.console import Console
+
         shown = frame if summary is None else summary()
-        _print_table(shown)
+        Console().print(rich_table(shown))
         if shown.height < frame.height:
             say(f"For all {frame.height:,} rows, pass -o FILE or use a pipe.")
 
 
-def _print_table(frame: "pl.DataFrame") -> None:
+def rich_table(frame: "pl.DataFrame") -> "Table":
+    """Lay a few rows out for a terminal."""
     from rich import box
-    from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
@@ -64,4 +67,4 @@ def _print_table(frame: "pl.DataFrame") -> None:
     for row in frame.iter_rows():
         cells = (f"{cell:.10g}" if isinstance(cell, float) else str(cell) for cell in row)
         table.add_row(*(Text(printable(cell)) for cell in cells))
-    Console().print(table)
+    return table

@@ -208,7 +208,7 @@ class Ids:
             return np.full(len(column), MISSING, np.int32)
         table, seed = self._table
         if isinstance(column, pl.Series):
-            positions = table.find(_hashes(column, seed))
+            positions = table.find(text_hashes(column, seed))
             wrong = (self.series.gather(positions) != column).to_numpy()
         else:
             keys = column.astype(np.int64, copy=False)
@@ -234,7 +234,8 @@ def _restore(column: IdColumn, ascending: bool) -> Ids:
     return Ids(column, ascending=ascending)
 
 
-def _hashes(text: pl.Series, seed: int) -> Offsets:
+def text_hashes(text: pl.Series, seed: int) -> Offsets:
+    """Give a key for each text. Two may share one, so a match must still be checked."""
     return text.hash(seed).to_numpy().view(np.int64)
 
 
@@ -246,7 +247,7 @@ def _intern_text(
         table, codes, firsts = KeyTable(expected), [], []
         for column in columns:
             known = table.count
-            codes.append(table.intern(_hashes(column, seed)))
+            codes.append(table.intern(text_hashes(column, seed)))
             firsts.append(column.alias("id").gather(first_rows(codes[-1], known, table.count)))
         distinct = pl.concat(firsts, rechunk=True)
         checks = [

@@ -140,9 +140,14 @@ def _family(dtype: pl.DataType) -> object:
     )
 
 
-def append_rows(*frames: pl.DataFrame) -> pl.DataFrame:
-    """Stack tables whose columns must hold the same kinds of value. Types widen within a kind."""
-    types: dict[str, pl.DataType] = {}
+def append_rows(
+    *frames: pl.DataFrame, firm: Mapping[str, pl.DataType] | None = None
+) -> pl.DataFrame:
+    """Stack tables whose columns must hold the same kinds of value. Types widen within a kind.
+
+    `firm` has the types of values that are held elsewhere.
+    """
+    types = {name: dtype for name, dtype in (firm or {}).items() if dtype != pl.Null}
     for column in (column for frame in frames for column in frame):
         if column.null_count() < len(column):
             known = types.setdefault(column.name, column.dtype)
@@ -150,6 +155,8 @@ def append_rows(*frames: pl.DataFrame) -> pl.DataFrame:
                 raise InputTypeError(
                     f"the column {column.name!r} is both {known} and {column.dtype}"
                 )
+    if firm:
+        frames = (pl.DataFrame(schema=types).clear(1), *frames)
     # A column of nothing but nulls takes whatever type the others have.
     blank = [
         [c.name for c in frame if c.name in types and c.null_count() == len(c)] for frame in frames

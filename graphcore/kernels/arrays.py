@@ -43,3 +43,14 @@ def offsets_of(counts: Array) -> Offsets:
 def as_bits(array: Array) -> Array:
     """View an array as integers of its width, so that one compiled mover serves every type."""
     return np.ascontiguousarray(array).view(f"i{array.itemsize}")
+
+
+def with_room(array: Array, size: int, fill: Any = 0) -> Array:
+    """Give the array if its last axis is so long, or else a copy with half as much again."""
+    if array.shape[-1] >= size:
+        return array
+    larger = np.zeros((*array.shape[:-1], size + size // 2 + 16), array.dtype)
+    larger[..., : array.shape[-1]] = array
+    if fill:
+        larger[..., array.shape[-1] :] = fill
+    return larger

@@ -43,8 +43,8 @@ def test_a_vertex_table_sets_the_order(edges, random):
 
 
 def test_colliding_hashes_do_not_merge_text_ids(monkeypatch):
-    real = ids_module._hashes
-    monkeypatch.setattr(ids_module, "_hashes", lambda text, seed: real(text, seed) * (seed > 0))
+    real = ids_module.text_hashes
+    monkeypatch.setattr(ids_module, "text_hashes", lambda text, seed: real(text, seed) * (seed > 0))
     g = Graph.from_tables({"src": ["b"], "dst": ["c"]}, {"id": ["c", "a", "b"]})
     assert g.degrees("out").to_dict() == {"c": 0, "a": 0, "b": 1}
 

@@ -111,17 +111,12 @@ def match_edges(
     count, typed = table.count, any(own.edge_types) and any(other.edge_types)
     if on or typed:
         candidates = np.flatnonzero(ours != MISSING)
-        sides = [
-            _compared(own, on, typed, ours).gather(candidates),
-            _compared(other, on, typed, theirs),
-        ]
-        ranks = append_rows(*sides).select(pl.struct(pl.all()).rank("dense") - 1).to_series()
-        codes = ranks.to_numpy().astype(np.int32)
-        ours[candidates], theirs, count = (
-            codes[: len(candidates)],
-            codes[len(candidates) :],
-            len(codes),
+        sides = (
+            (ours[candidates], _compared(own, on, typed).gather(candidates)),
+            (theirs, _compared(other, on, typed)),
         )
+        ours[candidates], theirs = joint_codes(*sides)
+        count = len(candidates) + len(theirs)
     unmatched = np.bincount(theirs, minlength=count)
     matched = np.empty(len(ours), bool)
     match_once(ours, unmatched, matched)
@@ -131,10 +126,19 @@ def match_edges(
     return matched, int(np.flatnonzero(unmatched[theirs])[-1]) if unmatched.any() else None
 
 
-def _compared(parts: Parts, on: list[str], typed: bool, pairs: Vertices) -> pl.DataFrame:
-    names = [require_column(parts.edges.names, name, "the edges") for name in on]
-    columns = [pl.Series("\0pair", pairs), *map(parts.edges.column, names)]
+def _compared(parts: Parts, on: list[str], typed: bool) -> pl.DataFrame:
+    columns = [
+        parts.edges.column(require_column(parts.edges.names, name, "the edges")) for name in on
+    ]
     return pl.DataFrame([*columns, parts.type_column().alias("\0type")] if typed else columns)
+
+
+def joint_codes(*sides: tuple[Vertices, pl.DataFrame]) -> tuple[Vertices, Vertices]:
+    """Refine the codes of two sets of rows, so that rows share one only if their columns agree."""
+    frames = (columns.with_columns(pl.Series("\0code", codes)) for codes, columns in sides)
+    ranks = append_rows(*frames).select(pl.struct(pl.all()).rank("dense") - 1).to_series()
+    codes, first = ranks.to_numpy().astype(np.int32), len(sides[0][0])
+    return codes[:first], codes[first:]
 
 
 def united(own: Parts, other: Parts, defaults: Mapping[str, Any]) -> Parts:

@@ -1,0 +1,1 @@
+"""Results that follow a live graph, one algorithm to a module."""
