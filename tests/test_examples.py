@@ -10,7 +10,13 @@ import polars as pl
 import pytest
 
 import graphcore as gx
-from examples import music_profiles, property_graph, rank_and_components, shortest_paths
+from examples import (
+    music_profiles,
+    payment_rings,
+    property_graph,
+    rank_and_components,
+    shortest_paths,
+)
 from tests.support import MEDIUM, by_first_member, medium
 
 EXAMPLES = sorted((Path(__file__).parent.parent / "examples").glob("*.py"))
@@ -87,3 +93,9 @@ def test_music_profiles_on_lastfm(data):
         user: song for user, (_, song) in best.items()
     }
     assert table["community"].value_counts().filter(pl.col("count") > 10).height > 1
+
+
+@pytest.mark.parametrize("size", [97, 10_000])
+def test_the_payment_ring_is_found_once(size):
+    ((time, accounts, _),) = payment_rings.watch(payment_rings.payments().iter_slices(size))
+    assert (accounts, time.isoformat()) == (payment_rings.RING, "2026-03-05T04:00:00")

@@ -1,16 +1,13 @@
 import io
-import os
-import pty
 import subprocess
-import sys
 
 import polars as pl
 import pytest
 
 import graphcore as gx
+from tests.cli.running import COMMAND, run, run_on_terminal
 from tests.support import run_python
 
-COMMAND = [sys.executable, "-m", "graphcore"]
 EDGES = "from,to,Weight\na,b,1\nb,c,1\nc,a,1\na,c,5\n007,7,2\n"
 
 
@@ -18,34 +15,6 @@ EDGES = "from,to,Weight\na,b,1\nb,c,1\nc,a,1\na,c,5\n007,7,2\n"
 def _in_a_folder_with_edges(tmp_path, monkeypatch):
     (tmp_path / "edges.csv").write_text(EDGES)
     monkeypatch.chdir(tmp_path)
-
-
-def run(line, status=0):
-    done = subprocess.run([*COMMAND, *line.split()], capture_output=True, text=True, timeout=240)
-    assert done.returncode == status, done.stderr
-    assert "Traceback" not in done.stderr
-    return done
-
-
-def run_on_terminal(line, **environment):
-    leader, follower = pty.openpty()
-    with subprocess.Popen(
-        [*COMMAND, *line.split()],
-        stdout=follower,
-        stderr=follower,
-        env={**os.environ, **environment},
-    ):
-        os.close(follower)
-        screen = b""
-        while True:
-            try:
-                chunk = os.read(leader, 4096)
-            except OSError:
-                chunk = b""
-            if not chunk:
-                os.close(leader)
-                return screen.decode()
-            screen += chunk
 
 
 def table(text):
@@ -66,6 +35,7 @@ def table(text):
             lambda g: gx.shortest_paths(g, "c", direction="in"),
         ),
         ("components edges.csv", gx.connected_components),
+        ("triangles edges.csv", gx.triangle_count),
         ("communities edges.csv", gx.leiden),
         ("communities edges.csv --method label-propagation", gx.label_propagation),
     ],

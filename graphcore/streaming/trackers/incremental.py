@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from graphcore.errors import GraphError
+from graphcore.graph.graph import Graph
 from graphcore.graph.values import VertexValues
 from graphcore.graph.weights import AUTO
 from graphcore.kernels.arrays import Array, Flags, Vertices, with_room
@@ -21,7 +22,7 @@ NOBODY: Vertices = np.empty(0, np.int32)
 
 
 class Journal(NamedTuple):
-    """The vertices whose value an update has touched, and what each had. `length` has one number."""
+    """The vertices that an update has touched, and what each had. `length` has one number."""
 
     noted: Flags
     vertices: Vertices
@@ -72,11 +73,19 @@ class Incremental(Tracked):
         self._born = self._died = NOBODY
         self._changes: pl.DataFrame | None = None
         self._still: Moment | None = None
+        if not state.num_vertices:
+            self._try_options()
         self._afresh()
         if self._error is not None and state.num_vertices:
             raise self._error
         if self._error is None and self.can_follow and state.num_edges:
             self._get_ready()
+
+    def _try_options(self) -> None:
+        """Raise for a bad option now, though ids and columns may be yet to come."""
+        options = {k: v for k, v in self.options.items() if k not in ("seeds", "weight")}
+        sources = {"source": 0} if "source" in options else {}
+        self.algorithm(Graph.from_edges([0], [1]), **(options | sources))
 
     def move_to(self, state: LiveState, vertices: Vertices) -> None:
         """Go on with the same graph, in which `vertices` are now numbered from 0."""

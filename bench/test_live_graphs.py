@@ -1,0 +1,145 @@
+"""Batches of half insertions and half removals, against peers and against static runs."""
+
+import networkit as nk
+import numpy as np
+import polars as pl
+import pytest
+import raphtory
+
+import graphcore as gx
+from bench.churn import Churn
+from bench.ledger import ledger
+from bench.timing import least_time, timed
+
+APPLY_BATCH, TRACK_BATCH = 10_000, 1000
+# By name: the algorithm, its options, how many batches are timed, and the target.
+TRACKED = {
+    "components": (gx.connected_components, {}, 200, "at least 10x"),
+    "bfs": (gx.bfs, {"source": None}, 200, "at least 10x"),
+    "shortest_paths": (gx.shortest_paths, {"source": None}, 200, "at least 10x"),
+    "triangles": (gx.triangle_count, {}, 100, "at least 10x"),
+    "pagerank to 1e-6": (gx.pagerank, {}, 20, "at least 1x"),
+    "pagerank to 1e-4": (gx.pagerank, {"tolerance": 1e-4}, 50, "at least 4x"),
+}
+BATCH_SHARES = (1 / 1000, 1 / 100, 1 / 30, 1 / 10, 1 / 2)
+
+
+def job(name, work):
+    algorithm, options, *_ = TRACKED[name]
+    return algorithm, options | ({"source": work.sources[0]} if "source" in options else {})
+
+
+def batch_times(apply, churn, size, count):
+    """Time some batches, after one that pays for compiling and for the rows."""
+    times = []
+    for _ in range(count + 1):
+        batch = churn.batch(size)
+        timed(lambda batch=batch: apply(*batch), times)
+    return np.array(times[1:])
+
+
+def spread(times):
+    return (
+        f"mean {1e3 * times.mean():.3g} ms, 99th percentile {1e3 * np.percentile(times, 99):.3g} ms"
+    )
+
+
+def networkit_graph(churn):
+    src, dst, *weight = (column.to_numpy(writable=True) for column in churn.table())
+    edges = (weight[0], (src, dst)) if weight else (src, dst)
+    return nk.GraphFromCoo(edges, n=churn.n, weighted=bool(weight))
+
+
+def change_networkit(graph, new, gone):
+    for u, v in zip(gone["src"].to_list(), gone["dst"].to_list(), strict=True):
+        graph.removeEdge(u, v)
+    src, dst, *weight = (column.to_numpy(writable=True) for column in new)
+    graph.addEdges((weight[0], (src, dst)) if weight else (src, dst))
+
+
+def test_apply(work):
+    churn = Churn(work)
+    live = gx.DynamicGraph(churn.graph())
+    ours = batch_times(live.apply, churn, APPLY_BATCH, 200)
+    size = 2 * min(APPLY_BATCH // 2, len(churn.absent))
+    rate = f"{size / ours.mean() / 1e6:.1f}M edges/s, {spread(ours)}"
+    ledger.note(f"apply {size:,} on {work.name}", rate)
+
+    graph = networkit_graph(churn)
+    theirs = batch_times(lambda *batch: change_networkit(graph, *batch), churn, APPLY_BATCH, 50)
+    assert graph.numberOfEdges() == live.num_edges
+    ledger.ratio("NetworKit / apply", work.name, theirs.mean() / ours.mean(), "at least 1x")
+
+    store = raphtory.Graph()
+
+    def load(*tables):
+        store.load_edges(pl.concat(tables).with_columns(time=0), "time", "src", "dst")
+
+    load(churn.table())
+    theirs = batch_times(load, churn, APPLY_BATCH, 20)
+    ledger.ratio("Raphtory / apply", work.name, theirs.mean() / ours.mean(), "at least 10x")
+
+
+@pytest.mark.parametrize("name", TRACKED)
+def test_tracking(work, name):
+    (algorithm, options), (*_, count, target) = job(name, work), TRACKED[name]
+    churn = Churn(work, weighted=name == "shortest_paths")
+    live = gx.DynamicGraph(churn.graph())
+    tracked = live.track(algorithm, **options)
+    times = batch_times(live.apply, churn, TRACK_BATCH, count)
+    graph = churn.graph()
+    error = np.abs(np.nan_to_num(tracked.result()) - np.nan_to_num(algorithm(graph, **options)))
+    assert error.sum() <= (2 * options.get("tolerance", 1e-6) if algorithm is gx.pagerank else 0)
+    static = least_time(lambda: algorithm(graph, **options))
+    ledger.ratio(f"static / tracked {name}", work.name, static / times.mean(), target)
+    ledger.note(f"tracked {name} on {work.name}", spread(times))
+
+
+@pytest.mark.parametrize("name", ["components", "shortest_paths", "pagerank to 1e-6"])
+def test_any_batch_size(work, name):
+    (algorithm, options), worst = job(name, work), 0
+    for share in BATCH_SHARES:
+        size = max(2, int(share * len(work.src)))
+        churn = Churn(work, size // 2, weighted=name == "shortest_paths")
+        graph = churn.graph()
+        live, ours, static = gx.DynamicGraph(graph), [], []
+        tracked = live.track(algorithm, **options)
+        for _ in range(2):
+            new, gone = churn.batch(size)
+            timed(lambda: (live.apply(new, gone), tracked.result()), ours)  # noqa: B023
+            graph = timed(lambda: graph.remove_edges(gone).add_edges(new), static)  # noqa: B023
+            timed(lambda: algorithm(graph, **options), static)  # noqa: B023
+        assert live.num_edges == graph.num_edges
+        worst = max(worst, sum(ours) / sum(static))
+    ledger.ratio(f"tracked {name} / rebuilding, worst size", work.name, worst, "at most 1.5x")
+
+
+@pytest.mark.parametrize("name", ["components", "bfs", "shortest_paths"])
+def test_networkit_dynamic(work, name):
+    churn, source = Churn(work, weighted=name == "shortest_paths"), work.sources[0]
+    graph, kinds = networkit_graph(churn), nk.dynamics.GraphEventType
+    if name == "components":
+        graph.indexEdges()
+        peer = nk.components.DynConnectedComponents(graph)
+    else:
+        peer = (nk.distance.DynBFS if name == "bfs" else nk.distance.DynDijkstra)(graph, source)
+    peer.run()
+
+    def apply(new, gone):
+        change_networkit(graph, new, gone)
+        events = [(u, v, 1.0, kinds.EDGE_REMOVAL) for u, v in gone.rows()]
+        events += [(*(*row, 1.0)[:3], kinds.EDGE_ADDITION) for row in new.rows()]
+        peer.updateBatch([nk.dynamics.GraphEvent(kind, *edge) for *edge, kind in events])
+
+    times = batch_times(apply, churn, TRACK_BATCH, 2)
+    algorithm, options = job(name, work)
+    expected = algorithm(churn.graph(), **options)
+    if name == "components":
+        agrees = peer.numberOfComponents() == expected.info["count"]
+    else:
+        agrees = np.array_equal(np.minimum(peer.getDistances(), 1e300), np.minimum(expected, 1e300))
+    assert graph.numberOfEdges() == len(churn.present)
+    verdict = "" if agrees else ", with another answer than a static run"
+    ledger.note(
+        f"NetworKit's dynamic {name} on {work.name}", f"{1e3 * times.mean():.3g} ms{verdict}"
+    )
