@@ -21,7 +21,8 @@ LONG_STREAM = """if True:
 
     def batches(random=np.random.default_rng(0)):
         for step in range(10_000):
-            src, dst = (np.char.add("user", ids.astype(str)) for ids in 50 * step + random.integers(0, 500, (2, 100)))
+            ids = 50 * step + random.integers(0, 500, (2, 100))
+            src, dst = np.char.add("user", ids.astype(str))
             yield {"src": src, "dst": dst, "t": np.full(100, step)}
 
     track = {"components": gx.connected_components, "pagerank": gx.pagerank}

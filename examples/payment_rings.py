@@ -40,7 +40,7 @@ def rings(window):
 
 
 def watch(batches):
-    """Give each ring once, in the first window that shows it. Its label lasts as long as it does."""
+    """Give each ring once, in the first window that shows it. Its label lasts while it does."""
     windows = gx.streaming.from_batches(batches).graph_windows(
         "24h",
         "1h",

@@ -20,10 +20,12 @@ from .errors import GraphError as GraphError
 from .errors import InputError as InputError
 from .errors import InputTypeError as InputTypeError
 from .errors import LateDataError as LateDataError
+from .errors import MalformedRecordError as MalformedRecordError
 from .errors import MissingFileError as MissingFileError
 from .errors import NegativeCycleError as NegativeCycleError
 from .errors import NotFoundError as NotFoundError
 from .errors import ProgramError as ProgramError
+from .errors import ServiceError as ServiceError
 from .errors import TooLargeError as TooLargeError
 from .errors import UnknownColumnError as UnknownColumnError
 from .graph.graph import Graph as Graph

@@ -56,6 +56,14 @@ class LateDataError(InputError):
     """A row of a stream came after its window had closed, and there is nowhere to put it."""
 
 
+class MalformedRecordError(InputError):
+    """A record of a stream cannot be read, and there is nowhere to put it."""
+
+
+class ServiceError(GraphError, ConnectionError):
+    """A server cannot be reached, or refuses what a stream asks of it."""
+
+
 class NegativeCycleError(InputError):
     """Shortest paths are undefined, because a cycle of negative weight can be reached.
 

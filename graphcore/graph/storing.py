@@ -12,6 +12,7 @@ from graphcore.graph.parts import Parts
 from graphcore.graph.topology import Topology
 from graphcore.kernels.numbering import value_range
 from graphcore.store.archive import Archive, Entry
+from graphcore.store.trees import Loaded
 
 
 def graph_entries(parts: Parts) -> tuple[dict[str, Any], dict[str, Entry]]:
@@ -28,7 +29,7 @@ def graph_entries(parts: Parts) -> tuple[dict[str, Any], dict[str, Entry]]:
     return facts, entries
 
 
-def graph_from(archive: Archive, facts: dict[str, Any]) -> Parts:
+def graph_from(archive: Archive | Loaded, facts: dict[str, Any]) -> Parts:
     """Rebuild a graph, checking all that kernels will trust."""
     labels = [tuple(key) for key in facts["labels"]]
 

@@ -1,6 +1,7 @@
 """Giving a type to a column of text cells. A type is chosen only if every cell has it."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import polars as pl
 
@@ -20,12 +21,15 @@ _GROUPED = {
 _ISO_DATE = r"^\d{4}-\d\d-\d\d"
 
 
+def _is_odd(text: pl.Expr) -> pl.Expr:
+    # Polars also takes a plus sign, leading zeros and "-0". All sort below "1", as does "-".
+    return (text < "1") & (text != "0") & ((text >= "0") | (text < "-1"))
+
+
 def exact_integers(cells: pl.DataFrame) -> list[pl.Series | None]:
     """Give each column as 64-bit integers, or None unless all print back as they were written."""
     text = pl.all()
-    # Polars also takes a plus sign, leading zeros and "-0". All sort below "1", as does "-".
-    odd = (text < "1") & (text != "0") & ((text >= "0") | (text < "-1"))
-    parsed = cells.select(text.cast(pl.Int64, strict=False), odd.any().name.suffix("?"))
+    parsed = cells.select(text.cast(pl.Int64, strict=False), _is_odd(text).any().name.suffix("?"))
     found: list[pl.Series | None] = []
     for column in cells:
         numbers = parsed[column.name]
@@ -75,6 +79,52 @@ def typed(
             "have a decimal comma or a thousands separator; pass decimal=',' or decimal='.'"
         )
     return converted
+
+
+def as_type(column: pl.Series, dtype: pl.DataType, decimal: str, *, exact: bool) -> pl.Series:
+    """Convert text to a given type, with nulls for the cells that are not of it.
+
+    `exact` integers must print back as they were written.
+    """
+    if dtype == pl.Boolean:
+        words = {"true": True, "false": False, "1": True, "0": False}
+        return column.str.to_lowercase().replace_strict(words, default=None, return_dtype=dtype)
+    if dtype in (pl.Datetime, pl.Date):
+        dates = column.set(~column.str.contains(_ISO_DATE).fill_null(False), None)
+        return _dates_of_type(dates, dtype)
+    numbers = _with_decimal_point(column, ",") if decimal == "," and dtype.is_float() else column
+    values = numbers.cast(dtype, strict=False)
+    if exact and dtype.is_integer():
+        odd = column.to_frame().select(_is_odd(pl.first())).to_series()
+        return values.set(odd.fill_null(False), None) if odd.any() else values
+    if dtype.is_numeric() and values.null_count() > column.null_count():
+        return _with_decimal_point(column, decimal).cast(dtype, strict=False)
+    return values
+
+
+def _dates_of_type(column: pl.Series, dtype: pl.DataType) -> pl.Series:
+    """Read each cell by its own spelling, since a stream's first cell says nothing of the next."""
+    zone, text = getattr(dtype, "time_zone", None), pl.first().str.replace(" ", "T", literal=True)
+    spellings = ("%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%dT%H:%M", "%Y-%m-%d")
+    if dtype == pl.Date:
+        return column.str.to_date(spellings[-1], strict=False)
+    unit: Any = getattr(dtype, "time_unit", "us")
+    readings = [text.str.to_datetime(each, time_unit=unit, strict=False) for each in spellings]
+    if zone is not None:
+        readings = [
+            r.dt.replace_time_zone(zone, ambiguous="null", non_existent="null") for r in readings
+        ]
+        offset = (
+            text.str.to_datetime(f"{each}%#z", time_unit=unit, strict=False)
+            for each in spellings[:2]
+        )
+        readings += [reading.dt.convert_time_zone(zone) for reading in offset]
+    return column.to_frame().select(pl.coalesce(readings).alias(column.name)).to_series()
+
+
+def is_missing(column: pl.Series) -> pl.Series:
+    """Mark the cells that mean "missing" where a number, date or truth value belongs."""
+    return column.str.to_lowercase().is_in([*_MISSING_WORDS, NULL_MARK.lower(), ""]).fill_null(True)
 
 
 def _convert(column: pl.Series, decimal: str | None, numeric: bool) -> pl.Series | None:

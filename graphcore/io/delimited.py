@@ -47,7 +47,7 @@ def read_blocks(
         text, comments = _without_comments(text, dialect)
         if dialect.quote and dialect.quote in text and text.count(dialect.quote) % 2:
             text += _rest_of_quoted_row(file, name, dialect.quote)
-        block, lines = _parse(text, name, first_line, dialect, width)
+        block, lines = parse_block(text, name, first_line, dialect, width)
         first_line += lines
         yield block._replace(comments=comments)
 
@@ -91,7 +91,7 @@ def _without_padding(text: str, dialect: Dialect) -> str:
     return str(pl.Series([text]).str.replace_all(pattern, "${1}${2}")[0])
 
 
-def _parse(
+def parse_block(
     text: str, name: str, first_line: int, dialect: Dialect, width: int
 ) -> tuple[Block, int]:
     """Give the block, and how many lines it took."""

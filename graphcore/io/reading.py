@@ -113,7 +113,7 @@ def read(
     >>> gx.read("roads.csv", directed=False).edges.rows()
     [('Oslo', 'Bergen', 46.3)]
     """
-    path, text_ids = as_path(path), _wants_text(id_type)
+    path, text_ids = as_path(path), wants_text(id_type)
     options = TextOptions(
         separator=separator or ("\t" if format == "tsv" else None),
         header=header,
@@ -166,7 +166,8 @@ def read(
     return graph
 
 
-def _wants_text(id_type: object) -> bool | None:
+def wants_text(id_type: object) -> bool | None:
+    """Read ``id_type=``."""
     if id_type is None:
         return None
     return one_of("id_type", getattr(id_type, "__name__", id_type), ("int", "str")) == "str"

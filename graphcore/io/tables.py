@@ -23,10 +23,10 @@ def check_table_name(path: Path) -> None:
         raise InputError(f"cannot write {path}: the name must end in .csv, .tsv or .parquet")
 
 
-def write_table(frame: pl.DataFrame, path: Path) -> None:
+def write_table(frame: pl.DataFrame, path: Path, *, durable: bool = False) -> None:
     """Write a table in the format that the name tells, atomically."""
     check_table_name(path)
-    with replacing(path) as raw:
+    with replacing(path, durable=durable) as raw:
         packed = path.suffix.lower() == ".gz"
         with gzip.GzipFile("", "wb", 3, raw) if packed else nullcontext(raw) as file:
             if format_suffix(path) == ".parquet":

@@ -181,7 +181,7 @@ class _Reader:
                 self._comments, frame, positions, self._dialect, wanted
             )
 
-        names, columns = _distinct(self._names), []
+        names, columns = distinct_names(self._names), []
         for i, column in enumerate(frame):
             # A separator at the end of every line makes a column with neither name nor cells.
             unnamed = self._names[i] in ("", f"column_{i + 1}")
@@ -216,7 +216,8 @@ def _narrowed(ids: pl.Series) -> pl.Series:
     return ids if narrow.null_count() else narrow
 
 
-def _distinct(names: Sequence[str]) -> list[str]:
+def distinct_names(names: Sequence[str]) -> list[str]:
+    """Give every column a name of its own."""
     distinct: dict[str, None] = {}
     for i, name in enumerate(names):
         name = name or f"column_{i + 1}"

@@ -31,6 +31,10 @@ _ARRAY_KINDS = "biuf"
 Entry = Array | pl.DataFrame
 
 
+class OtherVersionError(DamagedFileError):
+    """An archive may be whole, but for another graphcore, so nothing should try to repair it."""
+
+
 def checksum(data: Any) -> int:
     """Give the XXH3 hash of some contiguous bytes or array."""
     return xxhash.xxh3_64_intdigest(_bytes_of(data) if isinstance(data, np.ndarray) else data)
@@ -97,8 +101,9 @@ class Archive:
             raise FileError(f"cannot read {path}: {error.strerror or error}") from error
         _, version, offset, length, expected = _HEADER.unpack(header)
         if version != VERSION:
-            raise self.damaged(
-                f"it has format version {version}, and this graphcore reads {VERSION}"
+            raise OtherVersionError(
+                f"cannot use {path}: it has format version {version}, and this graphcore reads "
+                f"{VERSION}"
             )
         if offset + length != len(self._map):
             raise self.damaged(f"it has {len(self._map):,} bytes, not {offset + length:,}")

@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 from graphcore.arguments import one_of
 from graphcore.errors import InputError, InputTypeError
 from graphcore.graph.graph import Graph
+from graphcore.graph.storing import graph_entries, graph_from
 from graphcore.kernels.arrays import Offsets
+from graphcore.store.trees import Loaded
 from graphcore.streaming.applying import carry_out
 from graphcore.streaming.batches import EdgeRows, edge_rows
 from graphcore.streaming.interrupts import uninterrupted
@@ -222,6 +224,27 @@ class DynamicGraph:
     def _slide(self, rows: EdgeRows, times: Offsets, start: int, sign: str | None) -> None:
         with self._planning() as plan:
             plan.slide(rows, times, start, sign)
+
+    def _save(self) -> dict[str, Any]:
+        with self._lock:
+            state, memories = self._state, [tracker.memory() for tracker in self._trackers]
+            facts, entries = graph_entries(state.snapshot().parts)
+            return {
+                "facts": facts,
+                "graph": entries,
+                "listed": state.num_listed,
+                "tracked": memories,
+            }
+
+    def _load(self, saved: dict[str, Any]) -> None:
+        with self._lock:
+            graph = Graph(graph_from(Loaded(saved["graph"]), saved["facts"]))
+            self._state = LiveState(graph, self._state.key, saved["listed"])
+            self._recall(saved["tracked"])
+
+    def _recall(self, memories: list[dict[str, Any]]) -> None:
+        for tracker, memory in zip(self._trackers, memories, strict=True):
+            tracker.recall(self._state, memory)
 
     @contextlib.contextmanager
     def _planning(self) -> Iterator[Plan]:

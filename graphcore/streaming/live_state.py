@@ -65,6 +65,11 @@ class LiveState:
         return len(self.ids)
 
     @property
+    def num_listed(self) -> int:
+        """How many of the vertices that came in an order of the user's are left."""
+        return int(np.count_nonzero(self.exists[: self.listed]))
+
+    @property
     def is_wasteful(self) -> bool:
         """Whether more is gone, or written over, than is left."""
         made = (
@@ -185,8 +190,7 @@ class LiveState:
 
     def compacted(self) -> "LiveState":
         """Give the same graph, numbered without gaps in the order that users see."""
-        listed = int(np.count_nonzero(self.exists[: self.listed]))
-        state = LiveState(self.snapshot(), self.key, listed)
+        state = LiveState(self.snapshot(), self.key, self.num_listed)
         state.stamps = self.stamps[self.living_edges()] if len(self.stamps) else self.stamps
         for name in self.lane_names:
             state.lane(name)

@@ -45,6 +45,14 @@ def nanoseconds(length: Any, what: str) -> int | None:
     return round(sum(Fraction(amount) * _NANOSECONDS[unit] for amount, unit in parts))
 
 
+def seconds(length: Any, what: str) -> float:
+    """Read a duration."""
+    duration = nanoseconds(length, what)
+    if duration is None or duration < 0:
+        raise InputError(f"{what} must be a duration such as '2s', not {length!r}")
+    return duration / 1e9
+
+
 class Ticks:
     """Converts one stream's times and lengths. The type of its first times decides how.
 

@@ -1,4 +1,4 @@
-"""One window of a stream of edges, and following tracked results from each to the next."""
+"""One window of a stream of edges."""
 
 from collections.abc import Callable, Mapping
 from functools import cached_property
@@ -7,15 +7,9 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from graphcore.graph.graph import Graph
-from graphcore.graph.tables import require_column
 from graphcore.streaming.aggregates import Aggregate, with_aggregates
-from graphcore.streaming.batches import edge_rows
 from graphcore.streaming.dynamic import DynamicGraph
-from graphcore.streaming.times import Ticks
-from graphcore.streaming.trackers.base import Tracked
-from graphcore.streaming.trackers.incremental import Incremental
-from graphcore.streaming.trackers.partitions import Partition
-from graphcore.streaming.windowing import Span
+from graphcore.streaming.row_buffer import Span
 
 
 class EdgeRules(NamedTuple):
@@ -29,7 +23,7 @@ class EdgeRules(NamedTuple):
     aggregates: Mapping[str, Aggregate]
 
 
-class _OnDemand(Mapping[str, Any]):
+class OnDemand(Mapping[str, Any]):
     """Values that are each computed when first read."""
 
     def __init__(self, makers: dict[str, Callable[[], Any]]) -> None:
@@ -66,13 +60,9 @@ class Window:
         For tracked components and communities, their stable labels and what became of them.
     """
 
-    def __init__(self, span: Span, ticks: Ticks, rules: EdgeRules) -> None:
-        self.start, self.end, self.partial = (
-            ticks.as_time(span.start),
-            ticks.as_time(span.end),
-            span.partial,
-        )
-        self.rows, self._rules = span.rows, rules
+    def __init__(self, span: Span, start: Any, end: Any, rules: EdgeRules) -> None:
+        self.start, self.end, self.partial = start, end, span.partial
+        self.rows, self._rules = span.held.rows, rules
         self._size: tuple[int, int] | None = None
         self.results: Mapping[str, Any] = {}
         self.changes: Mapping[str, pl.DataFrame] = {}
@@ -113,6 +103,8 @@ class _Source:
     @cached_property
     def graph(self) -> Graph:
         rows, (src, dst, directed, key, sign, aggregates) = self._rows, self._rules
+        if not rows.width:
+            return Graph.from_edges([], [], directed=directed)
         if sign is not None:
             live = DynamicGraph(directed=directed, key=key)
             live.apply(events=rows, sign=sign, src=src, dst=dst, missing="skip")
@@ -120,58 +112,3 @@ class _Source:
         return with_aggregates(
             Graph.from_tables(rows, src=src, dst=dst, directed=directed), aggregates
         )
-
-
-class Follower:
-    """Moves one live graph from window to window, for the results that can follow it."""
-
-    def __init__(self, rules: EdgeRules, track: Mapping[str, Any]) -> None:
-        self._rules, self._live = rules, DynamicGraph(directed=rules.directed, key=rules.key)
-        self._tracked: dict[str, Tracked] = {}
-        for name, wanted in track.items():
-            algorithm, options = wanted if isinstance(wanted, tuple) else (wanted, {})
-            self._tracked[name] = tracker = self._live.track(algorithm, **options)
-            # One that reads an aggregate needs the window's own graph.
-            if not isinstance(tracker, Incremental) or options.get("weight") in list(
-                rules.aggregates
-            ):
-                self._live.untrack(tracker)
-                self._tracked[name] = Tracked(
-                    lambda g, run=algorithm, given=options: run(g, **given), {}
-                )
-
-    def window(self, span: Span, ticks: Ticks) -> Window:
-        """Advance to the next window."""
-        window, rules = Window(span, ticks, self._rules), self._rules
-        followed = {
-            name: own for name, own in self._tracked.items() if isinstance(own, Incremental)
-        }
-        if followed:
-            read = [
-                rules.src,
-                rules.dst,
-                rules.key,
-                rules.sign,
-                *(own.options.get("weight") for own in followed.values()),
-            ]
-            names = [name for name in span.rows.columns if name in read or name.lower() == "weight"]
-            for name in (rules.src, rules.dst):
-                require_column(span.rows.columns, name, "the stream")
-            rows = edge_rows(span.new.rows[names], (rules.src, rules.dst), "the stream")
-            self._live._slide(rows, span.new.times, span.start, rules.sign)
-            window._size = self._live.num_vertices, self._live.num_edges
-        frozen, source = {name: own.frozen() for name, own in followed.items()}, window._source
-        partitions = {name: own for name, own in frozen.items() if isinstance(own, Partition)}
-        window.results = _OnDemand(
-            {
-                name: frozen[name].result
-                if name in frozen
-                else lambda own=own: own.algorithm(source.graph)  # type: ignore[misc]
-                for name, own in self._tracked.items()
-            }
-        )
-        window.changes = _OnDemand({name: own.changes for name, own in frozen.items()})
-        window.labels = _OnDemand({name: own.labels for name, own in partitions.items()})
-        window.merges = _OnDemand({name: own.merges for name, own in partitions.items()})
-        window.splits = _OnDemand({name: own.splits for name, own in partitions.items()})
-        return window

@@ -5,21 +5,22 @@ watermark reaches its end, and a row is late if a window that holds it has close
 out depends on the order of the rows, and never on how they were cut into batches.
 """
 
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import polars as pl
 
 from graphcore.errors import InputError, LateDataError
-from graphcore.graph.tables import append_rows, require_column
+from graphcore.graph.tables import require_column
 from graphcore.kernels.arrays import Array, Offsets
 from graphcore.kernels.compile import kernel
+from graphcore.streaming.row_buffer import RowBuffer, Span, Timed
 from graphcore.streaming.times import MAX_TICKS, Ticks
 
 _NEVER = -MAX_TICKS
 _ON_TIME, _LATE, _EARLY = range(3)
-_MAX_CHUNKS = 64
 
 
 class WindowRules(NamedTuple):
@@ -31,65 +32,54 @@ class WindowRules(NamedTuple):
     time_unit: str | None
     lateness: Any
     max_skew: Any
-    late: Callable[[pl.DataFrame], Any] | list[pl.DataFrame] | None
+    late: Any
     empty: bool
 
 
-class Timed(NamedTuple):
-    """Rows and their times in ticks."""
+class Panes(Protocol):
+    """Turns rows into totals for each pane: a stretch of time that no window's bound divides."""
 
-    rows: pl.DataFrame
-    times: Offsets
+    def of_rows(self, rows: Timed) -> Timed:
+        """Total rows, whose times are the starts of their panes."""
 
-    def part(self, start: int, end: int | None = None) -> "Timed":
-        """Give some rows, without copying."""
-        return Timed(self.rows[start:end], self.times[start:end])
-
-
-class Span(NamedTuple):
-    """A closed window: its bounds in ticks, all its rows, and those that the last did not have."""
-
-    start: int
-    end: int
-    partial: bool
-    rows: pl.DataFrame
-    new: Timed
+    def merged(self, totals: Timed) -> Timed:
+        """Merge the totals of one pane."""
 
 
-def _joined(parts: list[Timed]) -> Timed:
-    frames = [part.rows for part in parts]
-    alike = all(frame.schema == frames[0].schema for frame in frames)
-    rows = pl.concat(frames, rechunk=False) if alike else append_rows(*frames)
-    return Timed(
-        rows.rechunk() if rows.n_chunks() > _MAX_CHUNKS else rows,
-        np.concatenate([part.times for part in parts]),
-    )
+def check_slide(length: int, slide: int) -> None:
+    """Refuse windows with gaps between them."""
+    if slide > length:
+        raise InputError(
+            "the slide is longer than the window, so rows between windows would be lost"
+        )
 
 
 class Windower:
-    """Takes batches, and gives the windows that they close.
+    """Takes batches, and gives the windows that they close. `late` is a function, or None."""
 
-    Attributes
-    ----------
-    late : int
-        How many rows have gone to the side output.
-    """
-
-    def __init__(self, rules: WindowRules) -> None:
-        if rules.length is None and rules.slide is None:
-            raise InputError("windows need a length, or for growing windows a slide")
-        if rules.time is None and (
-            rules.lateness or rules.max_skew or isinstance(rules.length or rules.slide, str)
-        ):
-            raise InputError("windows by time need time=, the name of the column that holds it")
-        self._rules, self.late, self._count = rules, 0, 0
+    def __init__(self, rules: WindowRules, panes: Panes | None = None) -> None:
+        self._rules, self._panes, self._count = rules, panes, 0
+        self._buffer = RowBuffer(panes.merged if panes else None)
         self.ticks: Ticks | None = None
         self._latest, self._earliest, self._end = _NEVER, MAX_TICKS, _NEVER
-        self._waiting: list[Timed] = []
-        self._held: Timed | None = None
+
+    def save(self) -> Any:
+        """Give the state."""
+        return self.ticks and {
+            "time": pl.DataFrame(schema={"time": self._dtype}),
+            "marks": [self._count, self._latest, self._earliest, self._end],
+            "rows": self._buffer.save(),
+        }
+
+    def load(self, saved: Any) -> None:
+        """Go on from a saved state."""
+        if saved:
+            self._begin(saved["time"].dtypes[0])
+            self._count, self._latest, self._earliest, self._end = saved["marks"]
+            self._buffer.load(saved["rows"])
 
     def _begin(self, dtype: pl.DataType) -> Ticks:
-        rules = self._rules
+        rules, self._dtype = self._rules, dtype
         ticks = self.ticks = Ticks(dtype, rules.time_unit, rules.time or "the row number")
         self._slide = ticks.of_length(
             rules.length if rules.slide is None else rules.slide,
@@ -98,10 +88,7 @@ class Windower:
         self._length = (
             self._slide if rules.length is None else ticks.of_length(rules.length, "length")
         )
-        if self._slide > self._length:
-            raise InputError(
-                "the slide is longer than the window, so rows between windows would be lost"
-            )
+        check_slide(self._length, self._slide)
         self._lateness = ticks.of_length(rules.lateness or 0, "lateness", 0)
         self._skew = -1 if rules.max_skew is None else ticks.of_length(rules.max_skew, "max_skew")
         return ticks
@@ -123,21 +110,19 @@ class Windower:
         kept = verdicts[:judged] == _ON_TIME
         arrived = Timed(rows[:judged], times[:judged])
         if not kept.all():
-            self._set_aside(arrived.rows.filter(~kept))
+            self._rules.late(arrived.rows.filter(~kept))
             arrived = Timed(arrived.rows.filter(kept), arrived.times[kept])
         if len(arrived.times):
             self._earliest = min(self._earliest, int(arrived.times.min()))
-            self._waiting.append(arrived)
+            if self._panes:
+                pane = math.gcd(self._length, self._slide)
+                arrived = self._panes.of_rows(arrived._replace(times=arrived.times // pane * pane))
+            self._buffer.add(arrived)
         self._count += judged
         # A count is complete with its last row, while a time could still repeat.
         yield from self._close(self._latest - self._lateness + (name is None))
         if judged < len(times):
             raise self._refusal(rows.row(judged), column[judged], verdicts[judged])
-
-    def _set_aside(self, rows: pl.DataFrame) -> None:
-        self.late += rows.height
-        output: Any = self._rules.late
-        getattr(output, "append", output)(rows)
 
     def _refusal(self, row: tuple[Any, ...], time: Any, verdict: int) -> LateDataError:
         assert self.ticks is not None
@@ -155,6 +140,9 @@ class Windower:
         """Close every window that has rows, at the end of the stream."""
         if self.ticks is not None:
             yield from self._close(self._latest + self._length, final=True)
+            # Should more rows come after all, those for these windows are late.
+            self._latest = max(self._latest, self._end + self._lateness)
+            self._count = self._count if self._rules.time else max(self._count, self._end)
 
     def _end_after(self, time: int) -> int:
         """Give the end of the first window that holds a time."""
@@ -166,31 +154,22 @@ class Windower:
             or max(self._end + self._slide, self._end_after(self._earliest)) > watermark
         ):
             return
-        growing, waiting = self._rules.length is None, _joined(self._waiting)
-        if (waiting.times[1:] < waiting.times[:-1]).any():
-            order = waiting.times.argsort(kind="stable")
-            waiting = Timed(waiting.rows.gather(order), waiting.times[order])
-        held = self._held or waiting.part(0, 0)
+        growing, buffer = self._rules.length is None, self._buffer
         while True:
-            self._waiting, self._held, end = [waiting], held, self._end + self._slide
-            carries_on = not growing and len(held.times) and held.times[-1] >= end - self._length
-            if not carries_on and not (
-                self._rules.empty and self._end != _NEVER and len(waiting.times)
-            ):
-                if not len(waiting.times):
+            end, next_time = self._end + self._slide, buffer.next_time
+            if growing or not buffer.holds_from(end - self._length):
+                if next_time is None:
                     return
-                # Windows in which nothing would happen are passed over.
-                end = max(end, self._end_after(int(waiting.times[0])))
+                if not self._rules.empty or self._end == _NEVER:
+                    # Windows in which nothing would happen are passed over.
+                    end = max(end, self._end_after(next_time))
             if end > watermark:
                 return
-            count = int(waiting.times.searchsorted(end))
-            new, waiting = waiting.part(0, count), waiting.part(count)
             start = self._earliest // self._slide * self._slide if growing else end - self._length
-            held = _joined([held.part(int(held.times.searchsorted(start))), new])
             assert self.ticks is not None
             partial = start < self._earliest or (final and end - self.ticks.step > self._latest)
-            self._waiting, self._held, self._end = [waiting], held, end
-            yield Span(start, end, partial, held.rows, new)
+            self._end = end
+            yield buffer.cut(start, end, partial)
 
 
 @kernel

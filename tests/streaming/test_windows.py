@@ -231,6 +231,7 @@ def test_a_graph_is_built_only_if_read_and_a_dropped_window_is_freed(monkeypatch
     windows = from_batches([timed(range(50))]).graph_windows(
         10, time="t", track={"d": gx.Graph.degrees}
     )
+    windows = iter(windows)
     built.clear()
     first = next(windows)
     assert (first.results["d"].max(), built["g"]) == (2, 0)

@@ -76,6 +76,14 @@ class Tracked:
         """Go on with the same graph, in which `vertices` are now numbered from 0."""
         self.state = state
 
+    def memory(self) -> dict[str, Any]:
+        """Give what the graph alone does not tell."""
+        return {}
+
+    def recall(self, state: LiveState, memory: dict[str, Any]) -> None:
+        """Go on from a checkpoint, with the graph of that time."""
+        self.state, self._current = state, False
+
     def before_removal(self, delta: Delta) -> None:
         """See the graph as it was."""
 

@@ -5,7 +5,7 @@ this cut is split. Single moves cannot join or divide whole communities, so once
 changed the whole method runs from the current labels and, after more, from nothing.
 """
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -28,6 +28,7 @@ class Communities(Partition):
     """Follows `leiden` and `label_propagation`."""
 
     name, min_weight = "community", 0.0
+    lasting: ClassVar = Partition.lasting | {"warm": "_since_warm", "cold": "_since_cold"}
 
     def start(self, state: LiveState, lock: Any) -> None:
         """Begin on a graph."""

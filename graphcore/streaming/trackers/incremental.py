@@ -1,7 +1,7 @@
 """What the incremental trackers share: a budget, a fallback, and reporting what changed."""
 
 import copy
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -60,6 +60,8 @@ class Incremental(Tracked):
     min_weight: float | None = None
     # The attributes that only updates need.
     scratch: tuple[str, ...] = ()
+    # Those that depend on the past, by their names in a checkpoint. Arrays are by vertex.
+    lasting: ClassVar[dict[str, str]] = {}
 
     def start(self, state: LiveState, lock: Any) -> None:
         """Begin on a graph, raising what the algorithm would raise."""
@@ -92,6 +94,25 @@ class Incremental(Tracked):
         self._changes = self._changes if self._changes is not None else self._list_changes()
         self.state, self.values, self._ready = state, self.values[vertices], False
         self._changed, self._born, self._died = (NOBODY, self.values[:0]), NOBODY, NOBODY
+
+    def memory(self) -> dict[str, Any]:
+        """Give what the graph alone does not tell."""
+        order, own = self.state.order().vertices, vars(self)
+        kept = {name: own[attribute] for name, attribute in self.lasting.items()}
+        return {k: v[order] if isinstance(v, np.ndarray) else v for k, v in kept.items()}
+
+    def recall(self, state: LiveState, memory: dict[str, Any]) -> None:
+        """Go on from a checkpoint, with the graph of that time."""
+        self.state, self.values = state, np.full(state.size, self.blank, self.dtype)
+        self._changed, self._born, self._died = (NOBODY, self.values[:0]), NOBODY, NOBODY
+        self._changes = None
+        self._afresh()
+        for name, attribute in self.lasting.items():
+            value = memory[name]
+            if isinstance(value, np.ndarray):
+                value = np.full(state.size, self.blank, value.dtype)
+                value[state.order().vertices] = memory[name]
+            setattr(self, attribute, value)
 
     def frozen(self) -> Self:
         """Give a copy that can only be read, and that later batches do not disturb."""

@@ -7,7 +7,7 @@ has spread, whole sweeps run on tiles that are kept from batch to batch, with th
 changed since as a correction. A sweep computes r from nothing, so no error builds up.
 """
 
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -49,6 +49,7 @@ class PageRank(Incremental):
 
     name, min_weight = "pagerank", 0.0
     scratch = ("_walk", "_tiling", "_weights", "_corrections")
+    lasting: ClassVar = {"reported": "values", "ranks": "_ranks", "bound": "_bound"}
 
     def start(self, state: LiveState, lock: Any) -> None:
         """Begin on a graph."""

@@ -1,6 +1,6 @@
 """Labels that stay with a group from batch to batch, and are never used again once it is gone."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
@@ -24,6 +24,7 @@ class Partition(Incremental):
     """
 
     dtype, blank = np.int64, NO_LABEL
+    lasting: ClassVar = {"labels": "values", "next label": "_next_label"}
 
     def start(self, state: LiveState, lock: Any) -> None:
         """Begin on a graph."""

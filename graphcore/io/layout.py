@@ -1,0 +1,90 @@
+"""What the first lines of a stream of delimited text say about the rest."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import polars as pl
+
+from graphcore.io import edge_list
+from graphcore.io.dialect import BLANKS, NUMBER, Dialect, Row, choose_separator
+from graphcore.io.edge_list import Wanted
+from graphcore.io.text_table import TextOptions, distinct_names
+
+SAMPLE_LINES = 100
+
+
+class Layout(NamedTuple):
+    """`skip` lines come before the data. `header` is the row that named the columns, if one did."""
+
+    separator: str
+    names: list[str]
+    header: list[str] | None
+    skip: int
+
+
+def find_layout(
+    lines: list[str], wanted: Wanted, options: TextOptions, known: Sequence[str], *, edges: bool
+) -> Layout | None:
+    """Give the layout, or None if no line is a row yet. `known` columns mark a header.
+
+    The ends of `edges` are named ``src`` and ``dst``.
+    """
+    lines = ["" if number < options.skip_rows else line for number, line in enumerate(lines)]
+    dialect = Dialect(BLANKS, options.quote, "#%" if options.comments is None else options.comments)
+    separator = options.separator or choose_separator(lines, dialect, 1 + edges)
+    dialect = dialect._replace(separator=separator)
+    if not (rows := dialect.sample(lines)):
+        return None
+    rows = edge_list.without_titles(rows, dialect, wanted, options.header)
+    first = rows[0]
+    comments = [line.strip() for line in lines[: first.line - 1] if dialect.is_comment(line)]
+    has_header = options.header
+    if has_header is None:
+        has_header = (
+            _heads_edges(rows, wanted) if edges else _heads_table(first.cells, wanted, known)
+        )
+    header, width = first.cells if has_header else None, len(first.cells)
+    if edges:
+        edge_list.refuse_other_formats(comments, rows, wanted.where)
+        names = edge_list.column_names(width, header, comments, dialect, wanted)
+        edge_list.refuse_unnamed_wide_table(names, wanted)
+        positions = edge_list.id_positions(names, wanted)
+        if options.comments is None:
+            body = _sample_table(rows, width)
+            edge_list.refuse_rows_taken_for_comments(comments, body, positions, dialect, wanted)
+        others = [
+            "weight" if n.lower() == "weight" else n
+            for i, n in enumerate(names)
+            if i not in positions
+        ]
+        free = iter(distinct_names(["src", "dst", *others])[2:])
+        names = [
+            ("src", "dst")[positions.index(i)] if i in positions else next(free)
+            for i in range(width)
+        ]
+    else:
+        spelled = {name.lower(): name for name in known}
+        names = list(wanted.names or [spelled.get(cell.lower(), cell) for cell in header or known])
+        names = distinct_names(names or [""] * width)
+    return Layout(separator, names, header, first.line - (not has_header))
+
+
+def _sample_table(rows: list[Row], width: int) -> pl.DataFrame:
+    cells = [row.cells for row in rows if len(row.cells) == width]
+    return pl.DataFrame(cells, {str(i): pl.String for i in range(width)}, orient="row")
+
+
+def _heads_edges(rows: list[Row], wanted: Wanted) -> bool:
+    cells = rows[0].cells
+    if edge_list.names_columns(cells, wanted) or edge_list.starts_with_index(cells):
+        return True
+    names = edge_list.column_names(len(cells), None, [], Dialect(BLANKS, None, ""), wanted)
+    positions = edge_list.id_positions(names, wanted)
+    body = _sample_table(rows[1:], len(cells))
+    return edge_list.is_header(rows, positions, [body.to_series(i) for i in positions], wanted)
+
+
+def _heads_table(cells: list[str], wanted: Wanted, known: Sequence[str]) -> bool:
+    if names := wanted.names or known:
+        return bool({name.lower() for name in names} & {cell.lower() for cell in cells})
+    return not any(map(NUMBER.fullmatch, cells))

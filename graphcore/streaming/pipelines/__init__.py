@@ -1,0 +1,1 @@
+"""Running streams: their steps, outputs and checkpoints."""

@@ -1,0 +1,268 @@
+"""A file that grows, and a folder into which files arrive."""
+
+import contextlib
+import os
+import time
+from pathlib import Path
+from typing import IO, Any
+
+import polars as pl
+
+from graphcore.arguments import flag
+from graphcore.errors import FileError, InputError, MissingFileError
+from graphcore.io.edge_list import EDGES, Wanted, id_positions
+from graphcore.io.files import PathLike, as_path, format_suffix, open_binary
+from graphcore.io.parquet import read_parquet
+from graphcore.store.archive import checksum
+from graphcore.streaming.row_buffer import joined_rows
+from graphcore.streaming.sources.base import TextSource, refuse_long_line
+from graphcore.streaming.sources.tables import stream_of
+from graphcore.streaming.stream import Stream
+from graphcore.streaming.times import seconds
+
+_MARK_BYTES = 1 << 10
+_UNFINISHED = (".tmp", ".part", ".partial", ".crdownload", "~")
+
+
+class _FileLines(TextSource):
+    """Reads on from ``place["offset"]``, in one file at a time."""
+
+    replayable = True
+
+    def __init__(self, path: PathLike, follow: bool, format: str, options: Any) -> None:
+        super().__init__(format, options)
+        self.path, self.follow = as_path(path), flag("follow", follow)
+        self.files = contextlib.ExitStack()
+
+    @property
+    def name(self) -> str:
+        return str(self.path)
+
+    def close(self) -> None:
+        self.files.close()
+
+    def begin(self, path: Path, *, afresh: bool) -> IO[bytes]:
+        self.files.close()
+        if afresh:
+            self.place |= {"offset": 0, "lines": 0}
+            self.parser.begin_file()
+        return self.files.enter_context(open_binary(path))
+
+    def next_lines(self, file: IO[bytes], where: str, *, is_whole: bool) -> bytes:
+        """Give some whole lines. The last needs no line end if the file `is_whole`."""
+        try:
+            file.seek(self.place["offset"])
+            data = file.read(self.max_bytes)
+            if not data.endswith(b"\n"):
+                data += (rest := file.readline(1 << 25))
+                refuse_long_line(len(rest), where)
+        except (OSError, EOFError) as error:
+            raise FileError(f"cannot read {where}: {error}") from error
+        data = data if is_whole else data[: data.rfind(b"\n") + 1]
+        self.place["offset"] += len(data)
+        return data + b"\n" * (data[-1:] not in (b"", b"\n"))
+
+
+def _mark(file: IO[bytes], offset: int) -> int:
+    """Give a checksum of the first bytes and of those before an offset, to know the file by."""
+    ends = (0, max(0, offset - _MARK_BYTES))
+    return checksum(b"".join(os.pread(file.fileno(), min(offset, _MARK_BYTES), at) for at in ends))
+
+
+class _File(_FileLines):
+    def open(self, position: Any) -> None:
+        super().open(position)
+        self._is_packed = self.path.suffix.lower() == ".gz"
+        if self._is_packed and self.follow:
+            raise InputError(f"{self.path} is packed, so it cannot grow; pass follow=False")
+        if not self.place.get("offset"):
+            self._file = self.begin(self.path, afresh=True)
+            return
+        # It may have been rotated, to a name that starts the same.
+        rotated = sorted(p for p in self.path.parent.iterdir() if p.name.startswith(self.path.stem))
+        for path in (self.path, *(rotated if self.follow else ())):
+            if path.is_file():
+                self._file = self.begin(path, afresh=False)
+                if self._is_same():
+                    return
+        raise InputError(
+            f"{self.path} is no longer the file of which {self.place['lines']:,} lines were read; "
+            "put that back, or choose another checkpoint folder"
+        )
+
+    def _is_same(self) -> bool:
+        return bool(self.place["mark"] == _mark(self._file, self.place["offset"]))
+
+    def _is_rotated(self) -> bool:
+        try:
+            # A writer may go on with the old file until it has written to the new.
+            status = self.path.stat()
+            return status.st_size > 0 and not os.path.samestat(
+                status, os.fstat(self._file.fileno())
+            )
+        except FileNotFoundError:
+            return False
+
+    def read(self) -> pl.DataFrame | None:
+        if self.follow and self.place["offset"] and not self._is_same():
+            # It was cut back in place, as by logrotate's copytruncate.
+            self._file = self.begin(self.path, afresh=True)
+        is_whole = not self.follow or self._is_rotated()
+        data = self.next_lines(self._file, self.name, is_whole=is_whole)
+        if not data and is_whole and self.follow:
+            self._file = self.begin(self.path, afresh=True)
+            data = self.next_lines(self._file, self.name, is_whole=False)
+        self.finished, self.place["mark"] = (
+            not (data or self.follow),
+            _mark(self._file, self.place["offset"]),
+        )
+        return self.parse(data, self.name) if data else None
+
+
+class _Directory(_FileLines):
+    """``place["seen"]`` has the size, time and mark of each begun file that is still there."""
+
+    def __init__(self, path: PathLike, pattern: str, settle: Any, *rest: Any) -> None:
+        super().__init__(path, *rest)
+        self._pattern, self._settle, self._options = pattern, seconds(settle, "settle"), rest[-1]
+        self._file: IO[bytes] | None = None
+        self._waiting: list[Path] = []
+
+    def open(self, position: Any) -> None:
+        super().open(
+            position or {"place": {"seen": {}, "file": None}, "parser": self.parser.save()}
+        )
+        if not self.path.is_dir():
+            raise MissingFileError(f"{self.path}: no such folder")
+        if name := self.place["file"]:
+            self._file = self.begin(self.path / name, afresh=False)
+            if _facts(self.path / name)[::2] != self.place["seen"][name][::2]:
+                raise InputError(f"{self.path / name} changed while it was half read; put it back")
+
+    def _look(self) -> bool:
+        """List the new files that have settled, and tell whether there are any that have not."""
+        seen, present, is_unsettled = self.place["seen"], set(), False
+        for path in sorted(self.path.iterdir(), reverse=True):
+            if path.name.startswith((".", "_")) or path.name.endswith(_UNFINISHED):
+                continue
+            with contextlib.suppress(FileNotFoundError):
+                status, known = path.stat(), seen.get(path.name)
+                if not path.is_file() or not path.match(self._pattern):
+                    continue
+                present.add(path.name)
+                if known and known[:2] == [status.st_size, status.st_mtime_ns]:
+                    continue
+                if abs(time.time() - status.st_mtime) < self._settle:
+                    is_unsettled = True
+                elif not known or not known[0]:
+                    self._waiting.append(path)
+                else:
+                    seen[path.name] = _facts(path)
+                    if seen[path.name][::2] != known[::2]:
+                        self.reject(
+                            str(path),
+                            "",
+                            "it changed after it was read; rename whole files into place",
+                        )
+        self.place["seen"] = {name: facts for name, facts in seen.items() if name in present}
+        return is_unsettled
+
+    def read(self) -> pl.DataFrame | None:
+        is_unsettled = not self._waiting and self._file is None and self._look()
+        frames, room = list[Any](), self.max_bytes
+        while room > 0 and (self._file or self._waiting):
+            if self._file is None:
+                path = self._waiting.pop()
+                self.place["seen"][path.name] = facts = _facts(path)
+                if format_suffix(path) in (".parquet", ".pq"):
+                    frames.append(self._table(path))
+                    room -= facts[0]
+                    continue
+                self._file, self.place["file"] = self.begin(path, afresh=True), path.name
+            where = str(self.path / self.place["file"])
+            if data := self.next_lines(self._file, where, is_whole=True):
+                frames.append(self.parse(data, where))
+                room -= len(data)
+            else:
+                self._file = self.place["file"] = None
+        frames = [frame for frame in frames if frame is not None]
+        self.finished = not (self.follow or is_unsettled or room < self.max_bytes)
+        return joined_rows(frames) if frames else None
+
+    def _table(self, path: Path) -> pl.DataFrame:
+        table = read_parquet(path)
+        if self.parser.format != "edges":
+            return table
+        wanted = Wanted(str(path), EDGES, (self._options.get("src"), self._options.get("dst")))
+        ends = [table.columns[i] for i in id_positions(table.columns, wanted)]
+        return table.select(pl.exclude(*ends, "src", "dst"), src=table[ends[0]], dst=table[ends[1]])
+
+
+def _facts(path: Path) -> list[int]:
+    with open_binary(path) as file:
+        status = os.fstat(file.fileno())
+        return [status.st_size, status.st_mtime_ns, _mark(file, status.st_size)]
+
+
+def from_file(
+    path: PathLike, format: str = "lines", *, follow: bool = True, **options: Any
+) -> Stream:
+    r"""Make a stream of a text file's lines, and of those that are added, even if it is rotated.
+
+    Parameters
+    ----------
+    path : str or path
+    format : {"lines", "csv", "json", "edges"}
+        A column ``line``; delimited text; a JSON object on each line; or an edge list as
+        `graphcore.read` understands it, with the ends as ``src`` and ``dst``.
+    follow : bool
+        False ends the stream at the end of the file.
+    **options
+        ``schema``, a dict of types by column; ``max_bytes`` for a batch; and of `graphcore.read`,
+        ``columns``, ``header``, ``separator``, ``quote``, ``comments``, ``decimal``, ``skip_rows``
+        and ``encoding``, and for edges ``src``, ``dst`` and ``id_type``.
+
+    Examples
+    --------
+    >>> _ = Path("paid.csv").write_text("who;amount\nann;2,5\n")
+    >>> [batch.rows() for batch in gx.streaming.from_file("paid.csv", "csv", follow=False)]
+    [[('ann', 2.5)]]
+    """
+    return stream_of("from_file", lambda: _File(path, follow, format, options))
+
+
+def from_directory(
+    path: PathLike,
+    format: str = "lines",
+    *,
+    pattern: str = "*",
+    settle: Any = "1s",
+    follow: bool = True,
+    **options: Any,
+) -> Stream:
+    r"""Make a stream of the files in a folder, and of those that arrive, in order of name.
+
+    Names that start with ``.`` or ``_``, or end in ``.tmp`` or ``.part``, are passed over.
+    Parquet files are read as tables.
+
+    Parameters
+    ----------
+    path : str or path
+    pattern : str
+        Which names to read, such as ``"*.csv"``.
+    settle : duration
+        How long a file must have been unchanged. One that changes after that is malformed.
+    format, follow, **options
+        As in `from_file`.
+
+    Examples
+    --------
+    >>> Path("inbox").mkdir()
+    >>> _ = Path("inbox/1.json").write_text('{"n": 7}\n')
+    >>> files = gx.streaming.from_directory("inbox", "json", settle="0s", follow=False)
+    >>> [batch.item() for batch in files]
+    [7]
+    """
+    return stream_of(
+        "from_directory", lambda: _Directory(path, pattern, settle, follow, format, options)
+    )
