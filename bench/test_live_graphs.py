@@ -73,7 +73,7 @@ def test_apply(work):
     store = raphtory.Graph()
 
     def load(*tables):
-        store.load_edges(pl.concat(tables).with_columns(time=0), "time", "src", "dst")
+        store.load_edges(pl.concat(tables).with_columns(time=pl.lit(0, pl.Int64)), "time", "src", "dst")
 
     load(churn.table())
     theirs = batch_times(load, churn, APPLY_BATCH, 20)
@@ -126,10 +126,16 @@ def test_networkit_dynamic(work, name):
     peer.run()
 
     def apply(new, gone):
-        change_networkit(graph, new, gone)
-        events = [(u, v, 1.0, kinds.EDGE_REMOVAL) for u, v in gone.rows()]
-        events += [(*(*row, 1.0)[:3], kinds.EDGE_ADDITION) for row in new.rows()]
-        peer.updateBatch([nk.dynamics.GraphEvent(kind, *edge) for *edge, kind in events])
+        events = [(kinds.EDGE_REMOVAL, u, v, 1.0) for u, v in gone.rows()]
+        events += [(kinds.EDGE_ADDITION, *row, 1.0)[:4] for row in new.rows()]
+        if name != "components":
+            change_networkit(graph, new, gone)
+            peer.updateBatch([nk.dynamics.GraphEvent(*event) for event in events])
+            return
+        # Its components fail on a mixed batch, so they get one event at a time.
+        for kind, u, v, weight in events:
+            (graph.removeEdge if kind == kinds.EDGE_REMOVAL else graph.addEdge)(u, v)
+            peer.update(nk.dynamics.GraphEvent(kind, u, v, weight))
 
     times = batch_times(apply, churn, TRACK_BATCH, 2)
     algorithm, options = job(name, work)

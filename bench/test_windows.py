@@ -52,7 +52,7 @@ def compare(name, edges):
 
     found, seconds = ours(), []
     for view, parts, ranks in timed(theirs, seconds)[::10]:
-        assert found.get(view.end.t, (0, 0)) == (len(parts.groups()), len(ranks))
+        assert found.get(view.end.t, (0, 0)) == (len(parts.groups(["component_id"])), len(ranks))
     ledger.ratio("Raphtory / sliding windows", name, seconds[0] / least_time(ours), "at least 20x")
 
 

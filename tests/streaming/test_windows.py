@@ -249,7 +249,7 @@ def test_a_graph_is_built_only_if_read_and_a_dropped_window_is_freed(monkeypatch
     ("name", "time", "length", "slide", "count"),
     [
         ("CollegeMsg.txt.gz", "column_3", "7d", "1d", 59_835),
-        ("email-Eu-core-temporal.txt.gz", "column_3", "400d", "4d", 332_334),
+        ("email-Eu-core-temporal.txt.gz", "column_3", "56d", "7d", 332_334),
         ("soc-sign-bitcoinotc.csv.gz", "column_4", "1000d", "10d", 35_592),
     ],
 )
