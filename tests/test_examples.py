@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 import graphcore as gx
-from examples import (
+from examples import kafka_components, social_feed, word_count, (
     music_profiles,
     payment_rings,
     property_graph,
@@ -99,3 +99,21 @@ def test_music_profiles_on_lastfm(data):
 def test_the_payment_ring_is_found_once(size):
     ((time, accounts, _),) = payment_rings.watch(payment_rings.payments().iter_slices(size))
     assert (accounts, time.isoformat()) == (payment_rings.RING, "2026-03-05T04:00:00")
+
+
+def test_the_words_are_counted_in_five_ways(capsys):
+    word_count.demonstrate()
+    printed = capsys.readouterr().out
+    assert printed.count("word='be', count=2") == 5
+    assert printed.count("word='to', count=2") == 4
+
+
+def test_components_from_kafka_keep_their_labels_over_a_restart(capsys):
+    kafka_components.demonstrate()
+    printed = capsys.readouterr().out
+    assert "label=1, into=0, size=2" in printed
+    assert printed.endswith("{'ann': 0, 'bob': 0, 'cy': 0, 'dee': 0}\n")
+
+
+def test_a_source_of_ones_own():
+    assert social_feed.count_hashtags() == ({"#graphs": 3, "#fun": 1, "#streams": 2}, ["post 2"])

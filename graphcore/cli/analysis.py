@@ -45,14 +45,14 @@ Cutoff = Annotated[float | None, typer.Option(help="Search no farther than this.
 Follow = Annotated[Direction, typer.Option(help="Which way to follow edges.")]
 
 
-def weight_option(graph: "Graph", weight: str | None, unweighted: bool) -> str | None:
+def weight_option(graph: "Graph", weight: str | None, unweighted: bool, *used: str | None) -> str | None:
     """Describe the input, and give the name of the column that weighs its edges."""
     from graphcore.graph.weights import AUTO, resolve_weights
 
     if unweighted and weight is not None:
         raise InputError("pass either --weight or --unweighted")
     name = resolve_weights(graph, None if unweighted else AUTO if weight is None else weight).name
-    describe_input(graph, name)
+    describe_input(graph, name, *used)
     return name
 
 

@@ -55,7 +55,7 @@ def load_graph(
     """Read the graph that a command works on."""
     announce_compiling()
     gx.set_threads(threads)
-    sides: Any = _split(bipartite)
+    sides: Any = split_names(bipartite)
     return gx.read(
         file,
         src=src,
@@ -63,14 +63,14 @@ def load_graph(
         directed=directed,
         vertices=vertices,
         id=id,
-        columns=_split(columns),
-        vertex_columns=_split(vertex_columns),
+        columns=split_names(columns),
+        vertex_columns=split_names(vertex_columns),
         bipartite=sides,
         format=format,
         id_type=id_type,
         missing=missing,
         drop_empty=drop_empty,
-        separator="\t" if separator in ("tab", "\\t") else separator,
+        separator=separator_of(separator),
         header=header,
         skip_rows=skip_rows,
         comments=comments,
@@ -81,24 +81,45 @@ def load_graph(
     )
 
 
-def _split(names: str | None) -> list[str] | None:
+def split_names(names: str | None) -> list[str] | None:
+    """Read a list with commas."""
     return None if names is None else [name.strip() for name in names.split(",")]
 
 
-def graph_command(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the options of `load_graph` in place of its parameter `graph`."""
-    file, *reading = inspect.signature(load_graph).parameters.values()
-    own = [file if p.name == "graph" else p for p in inspect.signature(command).parameters.values()]
+def separator_of(text: str | None) -> str | None:
+    """Read ``--separator``."""
+    return "\t" if text in ("tab", "\\t") else text
+
+
+def reading_command(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options of `load_graph` in place of its parameter `reading`."""
+    _, *reading = inspect.signature(load_graph).parameters.values()
+    own = [p for p in inspect.signature(command).parameters.values() if p.name != "reading"]
 
     @functools.wraps(command)
     def run(**options: Any) -> None:
-        output, inputs = options.get("output"), (options["file"], options["vertices"])
+        command(reading={p.name: options.pop(p.name) for p in reading}, **options)
+
+    return _taking(run, [*own, *reading])
+
+
+def graph_command(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command a file and the options of `load_graph` in place of its parameter `graph`."""
+    file = inspect.signature(load_graph).parameters["file"]
+    own = [file if p.name == "graph" else p for p in inspect.signature(command).parameters.values()]
+
+    @functools.wraps(command)
+    def run(file: Path, reading: dict[str, Any], **options: Any) -> None:
+        output, inputs = options.get("output"), (file, reading["vertices"])
         if output is not None and output.resolve() in [path.resolve() for path in inputs if path]:
             raise InputError(f"{output} is an input, and would be overwritten; choose another name")
-        graph = load_graph(**{p.name: options.pop(p.name) for p in (file, *reading)})
-        command(graph=graph, **options)
+        command(graph=load_graph(file, **reading), **options)
 
-    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *reading)]
+    return reading_command(_taking(run, own))
+
+
+def _taking(run: Callable[..., None], parameters: list[inspect.Parameter]) -> Callable[..., None]:
+    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in parameters]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {p.name: p.annotation for p in parameters}
     return run
@@ -109,7 +130,7 @@ def is_long(graph: "Graph") -> bool:
     return sys.stderr.isatty() and graph.num_edges > _LONG_GRAPH_EDGES
 
 
-def describe_input(graph: "Graph", weight: str | None) -> None:
+def describe_input(graph: "Graph", weight: str | None, *used: str | None) -> None:
     """Say in one line how the file was understood."""
     info, arrow = graph.info, "->" if graph.directed else "--"
     facts = [
@@ -118,7 +139,7 @@ def describe_input(graph: "Graph", weight: str | None) -> None:
         "directed" if graph.directed else "undirected",
         f"weighted by {weight!r}" if weight else "unweighted",
     ]
-    if unused := [name for name in graph.edge_columns if name != weight]:
+    if unused := [name for name in graph.edge_columns if name not in (weight, *used)]:
         facts.append(f"unused columns: {', '.join(unused)}")
     if info.get("unlisted"):
         facts.append(f"{info['unlisted']:,} vertices not in the vertex list")

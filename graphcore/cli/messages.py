@@ -10,7 +10,9 @@ _FLAG_SPELLINGS = {
     "drop_empty=True": "--drop-empty",
     "weight=None": "--unweighted",
     " (compile=False runs any Python)": "",
-    ", or pass late= to set such rows aside": "",
+    "pass late=": "pass --dead-letters",
+    "accept_changes=True": "--accept-changes",
+    ", or a Context with an interval": "",
     "length=": "--window ",
     "quote=None": "--quote ''",
     "pass directed=": "pass --directed or --undirected",
@@ -18,6 +20,7 @@ _FLAG_SPELLINGS = {
 _OPTIONS = (
     "src|dst|id|id_type|columns|vertex_columns|separator|skip_rows|comments|decimal|encoding|format|"
     "missing|weight|iterations|damping|tolerance|seeds|time|time_unit|lateness|max_skew|slide|key|sign"
+    "|dead_letters|schema"
 )
 
 

@@ -1,18 +1,21 @@
 """The command that follows results from window to window."""
 
 import enum
+import re
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import graphcore as gx
 from graphcore.cli.analysis import Unweighted, Weight, weight_option
-from graphcore.cli.inputs import graph_command, parse_vertex
-from graphcore.cli.window_reports import reporting
+from graphcore.cli.inputs import load_graph, parse_vertex, reading_command
+from graphcore.cli.stream_sources import Live, open_stream
+from graphcore.cli.window_reports import reporting, values_of
 from graphcore.errors import InputError
 
 if TYPE_CHECKING:
-    from graphcore.graph.graph import Graph
+    from graphcore.streaming.stream import Stream
 
 
 class Track(enum.StrEnum):
@@ -28,11 +31,16 @@ class Track(enum.StrEnum):
     SHORTEST_PATHS = "shortest-paths"
 
 
-@graph_command
+def _option(help: str, *flags: str, **more: Any) -> Any:
+    return typer.Option(*flags, help=help, rich_help_panel="Running", **more)
+
+
+@reading_command
 def stream(
-    graph: "Graph",
+    address: Annotated[str, typer.Argument(metavar="SOURCE", help="A file, a folder, - for standard input, tcp://HOST:PORT or kafka://HOST:PORT/TOPIC.")],
+    reading: dict[str, Any],
     window: Annotated[
-        str | None, typer.Option(help="Such as 7d; without --time, a number of rows.")
+        str | None, typer.Option(help="Such as 7d. Without --time: by arrival, or a count of rows.")
     ] = None,
     slide: Annotated[
         str | None, typer.Option(help="Default: the window. Alone, windows grow.")
@@ -56,25 +64,66 @@ def stream(
     ] = None,
     weight: Weight = None,
     unweighted: Unweighted = False,
+    lateness: Annotated[str | None, typer.Option(help="How long a window waits for rows.")] = None,
+    max_skew: Annotated[str | None, typer.Option(help="A row so far ahead counts as late.")] = None,
+    output: Annotated[Path | None, _option("A folder for each window's values, as Parquet.", "--output", "-o")] = None,
+    checkpoint: Annotated[Path | None, _option("A folder from which the same command resumes.")] = None,
+    accept_changes: Annotated[bool, _option("Resume with another address or lateness.", "--accept-changes")] = False,
+    dead_letters: Annotated[Path | None, _option("A folder for malformed and late rows.")] = None,
+    follow: Annotated[bool | None, _option("Wait for more. Default: for a folder or a topic.")] = None,
+    interval: Annotated[str | None, _option("Between batches. Default: 1s for windows by arrival, else none.")] = None,
+    schema: Annotated[str | None, _option("Types of a live source's columns.", metavar="A:int,B:float,...")] = None,
+    kafka_config: Annotated[Path | None, _option("A file of librdkafka's settings, as name=value.")] = None,
 ) -> None:
     """Follow results over windows of timed edges."""
     if window is None and slide is None:
         raise InputError("pass --window, or for growing windows --slide")
-    weighing = {"weight": weight_option(graph, weight, unweighted)}
-    sources = [parse_vertex(graph, text) for text in source or []]
-    graph.index.locate_all(sources, "source")
-    windows = gx.streaming.replay(graph).graph_windows(
-        _length(window),
-        _length(slide),
+    live, lengths = Live(address, follow, schema, kafka_config), (_length(window), _length(slide))
+    folders = [Path(path).resolve() for path in (address, output, checkpoint, dead_letters) if path]
+    if len(set(folders)) < len(folders):
+        raise InputError("the source, -o, --checkpoint and --dead-letters each need their own place")
+    if live.is_whole_file and reading["format"] != "json":
+        if schema:
+            raise InputError("--schema is for a live source; a whole file shows its own types")
+        graph = load_graph(Path(address), **reading)
+        weighing = {"weight": weight_option(graph, weight, unweighted, time, key, sign)}
+        sources = [parse_vertex(graph, text) for text in source or []]
+        graph.index.locate_all(sources, "source")
+        edges: Stream = gx.streaming.replay(graph)
+    else:
+        edges = open_stream(live._replace(follow=False) if live.is_whole_file else live, reading)
+        weighing = {"weight": None if unweighted else weight} if unweighted or weight else {}
+        sources = _live_ids(source or [], reading["id_type"])
+        by_arrival = time is None and any(isinstance(length, str) for length in lengths)
+        interval = interval or ("1s" if by_arrival else None)
+    ends = {end: reading[end] for end in ("src", "dst") if reading[end] and reading["format"] == "json"}
+    windows = edges.graph_windows(
+        *lengths,
         time=time,
         time_unit=time_unit,
+        lateness=_length(lateness),
+        max_skew=_length(max_skew),
+        late="reject" if dead_letters else None,
+        directed=reading["directed"],
         key=key,
         sign=sign,
         track=_tracked(track or [], sources, weighing),
+        **ends,
     )
+    context = gx.streaming.Context(interval, checkpoint=checkpoint, accept_changes=accept_changes, dead_letters=dead_letters)
+    if output is not None:
+        context.write(windows.transform(values_of), output)
+        context.run()
+        return
     with reporting(top) as report:
-        for each in windows:
-            report(each)
+        context.for_each_batch(windows, lambda batch: report(batch.rows))
+        context.run()
+
+
+def _live_ids(texts: list[str], id_type: str | None) -> list[Any]:
+    """Read ids as a stream would, were they its first."""
+    whole = id_type != "str" and all(re.fullmatch(r"0|-?[1-9]\d*", text) for text in texts)
+    return list(map(int, texts)) if whole else texts
 
 
 def _length(text: str | None) -> Any:

@@ -1,4 +1,4 @@
-"""What is shown of each window: a row of a live table on a terminal, or a line of JSON."""
+"""What is given of each window: a row of a live table, a line of JSON, or all its values."""
 
 import collections
 import contextlib
@@ -12,11 +12,20 @@ from graphcore.cli.messages import say
 from graphcore.cli.outputs import rich_table
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from graphcore.streaming.window import Window
 
 _LEADERS_SHOWN = 3
 # The table's heading, and the lines around it.
 _MARGIN_LINES = 6
+
+
+def values_of(window: "Window") -> "pl.DataFrame":
+    """Give a row for each vertex, with each tracked value. Partitions have their stable labels."""
+    values = {name: (window.labels if name in window.labels else window.results)[name] for name in window.results}
+    frames = [own.to_frame() for own in values.values()] or [window.graph.vertices]
+    return frames[0].select("id", **{name: frame[:, -1] for name, frame in zip(values, frames, strict=False)})
 
 
 def summary(window: "Window", top: int) -> dict[str, Any]:

@@ -1,11 +1,15 @@
 import json
+import os
 import re
+import subprocess
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 import graphcore as gx
-from tests.cli.running import run, run_on_terminal
+from tests.cli.running import COMMAND, run, run_on_terminal
+from tests.streaming.running import listening, until
 
 CALLS = "a b 90000\nb c 10\nc a 20\nc d 200000\n"
 DAYS = "stream calls.txt --no-header --time column_3 --time-unit s --window 2d --slide 1d"
@@ -72,3 +76,40 @@ def test_a_terminal_gets_a_table_in_which_ids_stay_text():
 )
 def test_mistakes_are_named(options, message):
     assert message in run(f"stream calls.txt --no-header {options}", status=1).stderr
+
+
+def test_the_same_command_resumes_a_folder():
+    def add(name, text):
+        Path("inbox", name).write_text(text)
+        os.utime(Path("inbox", name), (0, 0))
+
+    Path("inbox").mkdir()
+    add("1.csv", "from,to,t\n1,2,1\n2,3,12\n1,2,3\n")
+    command = "stream inbox --time t --window 10 --track components --track degrees -o out"
+    command += " --checkpoint state --dead-letters dead"
+    with subprocess.Popen([*COMMAND, *command.split()]) as process:
+        until(lambda: list(Path().glob("dead/part-*")))
+        process.terminate()
+    assert process.returncode == 0
+    add("2.csv", "to,from,t\n4,3,13\nx\n")
+    run(f"{command} --no-follow")
+    assert pl.read_parquet("out").drop("window_end").rows() == [
+        (0, 1, 0, 1), (0, 2, 0, 1), (10, 2, 0, 1), (10, 3, 0, 2), (10, 4, 0, 1)]
+    assert pl.read_parquet("dead")["position"].to_list() == ["t 3", "inbox/2.csv, line 3"]
+    assert "length was 10, and is now 20" in run(command.replace("10", "20"), status=1).stderr
+
+
+def test_standard_input_and_a_socket():
+    command = [*COMMAND, "stream", "-", "--window", "2", "--track", "bfs", "--source", "1"]
+    piped = subprocess.run(command, input="1 2\n2 3\n4 5", capture_output=True, text=True)
+    assert [json.loads(line)["bfs"]["reached"] for line in piped.stdout.splitlines()] == [3, 0]
+    with listening() as server:
+        command[-7:-4] = "tcp://{}:{}".format(*server.getsockname()), "--slide", "200ms"
+        with subprocess.Popen([*command, "--interval", "100ms"], stdout=subprocess.PIPE) as process:
+            assert json.loads(process.stdout.readline())["bfs"] == {"reached": 0, "top": []}
+            with server.accept()[0] as client:
+                client.sendall(b"1 2\n2 3\n")
+            until(lambda: json.loads(process.stdout.readline())["bfs"]["reached"] == 3)
+            process.terminate()
+            process.communicate()
+    assert process.returncode == 0

@@ -8,6 +8,7 @@ import polars as pl
 from graphcore.arguments import whole_number
 from graphcore.errors import InputError
 from graphcore.graph.tables import require_column
+from graphcore.streaming.pipelines.frames import rows_of
 from graphcore.streaming.pipelines.reducing import Reduction
 from graphcore.streaming.pipelines.steps import BLANK, Batch, Setting, Step, is_blank
 from graphcore.streaming.row_buffer import joined_rows
@@ -48,7 +49,7 @@ class KeyedState(Step):
 
     def push(self, batch: Batch, side: int) -> Iterable[Batch]:
         """Update the state with a batch."""
-        rows = self.update(batch.rows)
+        rows = self.update(rows_of(batch, "keyed state"))
         self.now += 1
         return (batch.having(rows)._replace(state=self.snapshot),)
 

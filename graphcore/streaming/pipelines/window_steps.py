@@ -10,6 +10,7 @@ import polars as pl
 
 from graphcore.errors import InputError
 from graphcore.streaming.follower import Follower
+from graphcore.streaming.pipelines.frames import rows_of
 from graphcore.streaming.pipelines.reducing import Reduction
 from graphcore.streaming.pipelines.steps import Batch, Setting, Step, is_blank
 from graphcore.streaming.row_buffer import RowBuffer, Span, Timed
@@ -135,7 +136,7 @@ class Windows(Step):
     def push(self, batch: Batch, side: int) -> Iterable[Batch]:
         """Take a batch, and give the windows that it closes."""
         self._time = batch.time
-        return map(self._batch, self._windower.push(batch.rows))
+        return map(self._batch, self._windower.push(rows_of(batch, "a window")))
 
     def finish(self) -> Iterable[Batch]:
         """Give the windows that are still open."""

@@ -1,0 +1,182 @@
+import gzip
+import itertools
+import queue
+import signal
+import socket
+import struct
+import subprocess
+import sys
+import threading
+
+import polars as pl
+import pytest
+
+import graphcore as gx
+from graphcore.streaming import Context, from_batches, from_directory, from_file, from_queue, from_socket
+from tests.streaming.running import collect, flat, listening, until
+
+
+def started(stream, interval=None, **options):
+    context = Context(interval, **options)
+    batches = collect(context, stream)
+    context.start()
+    return context, batches
+
+
+def drained(stream, **options):
+    context, batches = started(stream, **options)
+    context.wait()
+    return flat(batches)
+
+
+def test_a_socket_connects_late_reconnects_and_keeps_lines_whole():
+    with listening() as server:
+        address = server.getsockname()
+    context, batches = started(from_socket(*address, "edges", retry="20ms"), "10ms")
+    with socket.create_server(address) as server:
+        for pieces in ([b"from,to\r\nan", b"n,\xc3", b"\xa5sa\r\n"], [b"from,to\nbob,cy"]):
+            with server.accept()[0] as client:
+                for piece in pieces:
+                    client.sendall(piece)
+                    until(lambda seen=len(batches): len(batches) > seen + 1)
+        until(lambda: len(flat(batches)) == 2)
+    context.stop()
+    assert flat(batches) == [("ann", "åsa"), ("bob", "cy")]
+
+
+def test_a_line_cut_by_a_broken_connection_is_malformed():
+    rejected = []
+    with listening() as server:
+        context, batches = started(from_socket(*server.getsockname()), dead_letters=rejected)
+        with server.accept()[0] as client:
+            client.sendall(b"1 234\n1 2")
+            until(lambda: batches)
+            client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        until(lambda: rejected)
+        context.stop()
+    assert (flat(batches), rejected[0]["record"].item()) == ([("1 234",)], "1 2")
+
+
+def test_a_fast_sender_is_slowed_and_loses_nothing():
+    count, heights, go = 400_000, [], threading.Event()
+    data = b"".join(b"%099d\n" % i for i in range(count))
+    with listening() as server:
+        context = Context()
+        lines = from_socket(*server.getsockname(), max_bytes=100_000)
+        context.for_each_batch(lines, lambda batch: go.wait() and heights.append(batch.rows.height))
+        context.start()
+        with server.accept()[0] as client:
+            sender = threading.Thread(target=client.sendall, args=(data,))
+            sender.start()
+            sender.join(0.5)
+            assert sender.is_alive()
+            go.set()
+            sender.join()
+        until(lambda: sum(heights) == count)
+        context.stop()
+    assert max(heights) <= 2001
+
+
+def test_an_endless_line_is_refused():
+    with listening() as server:
+        context, _ = started(from_socket(*server.getsockname()))
+        with server.accept()[0] as client:
+            client.sendall(bytes(2**24 + 1))
+            with pytest.raises(gx.InputError, match="line longer"):
+                context.wait(60)
+
+
+COUNTING = """
+import sys, graphcore as gx
+context = gx.streaming.Context("1h")
+context.for_each_batch(gx.streaming.from_stdin().window(100).count(), lambda b: print(b.rows.item()))
+context.start()
+print("ready", flush=True)
+context.wait()
+"""
+
+
+@pytest.mark.parametrize("kind", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_stops_a_stream_after_what_it_received(kind):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", COUNTING], **pipes) as process:
+        process.stdin.write("a\nb\nc\n")
+        process.stdin.flush()
+        assert process.stdout.readline() == "ready\n"
+        process.send_signal(kind)
+        assert (process.stdout.read(), process.wait()) == ("3\n", 0)
+
+
+def test_a_stop_takes_what_waits_in_a_queue():
+    tables = queue.Queue()
+    context, batches = started(from_queue(tables), "1h")
+    for n in range(3):
+        tables.put({"n": [n]})
+    context.stop()
+    assert batches == [[(0,), (1,), (2,)]]
+
+
+def test_tables_are_taken_only_as_needed():
+    numbers = itertools.count()
+    assert next(iter(from_batches({"n": [n]} for n in numbers))).item() == 0
+    assert next(numbers) == 1
+
+
+def test_a_followed_file_is_read_through_rotation_truncation_and_restart(tmp_path):
+    path, options = tmp_path / "log.csv", {"checkpoint": tmp_path / "state"}
+
+    def append(text, to=path):
+        with to.open("a") as file:
+            file.write(text)
+
+    append("who,n\na,1\nb,")
+    context, batches = started(from_file(path, "csv"), **options)
+    until(lambda: flat(batches) == [("a", 1)])
+    append("2\nc,3")
+    path.rename(tmp_path / "log.csv.1")
+    append("n;who\n4;d\n")
+    until(lambda: len(flat(batches)) == 4)
+    path.write_text("who,n\ne,5\nf,6\n")
+    until(lambda: len(flat(batches)) == 6)
+    context.stop()
+    assert [row if isinstance(row[0], str) else row[::-1] for row in flat(batches)] == list(zip("abcdef", range(1, 7), strict=True))
+
+    append("g,7\n")
+    path.rename(tmp_path / "log.csv.2")
+    append("who,n\nh,8\n")
+    context, batches = started(from_file(path, "csv"), **options)
+    until(lambda: len(flat(batches)) == 2)
+    context.stop()
+    assert flat(batches) == [("g", 7), ("h", 8)]
+    path.write_text("who,n\nz,9\n")
+    with pytest.raises(gx.InputError, match="no longer the file"):
+        started(from_file(path, "csv"), **options)
+
+
+def test_a_folder_gives_each_file_once(tmp_path):
+    inbox, rejected = tmp_path / "inbox", []
+    (inbox / "below").mkdir(parents=True)
+    for name in (".hidden", "_SUCCESS", "c.csv.tmp", "below/a.csv"):
+        (inbox / name).write_text("9,9\n")
+    (inbox / "a.csv").write_text("# calls\nsource,target\n1,2\n2,3")
+    (inbox / "b.txt.gz").write_bytes(gzip.compress(b"3\t4\n"))
+    edges = from_directory(inbox, "edges", settle="50ms", follow=False, max_bytes=5)
+    options = {"checkpoint": tmp_path / "state", "dead_letters": rejected}
+    assert drained(edges, **options) == [(1, 2), (2, 3), (3, 4)]
+    (inbox / "c.csv.tmp").rename(inbox / "0.csv")
+    (inbox / "a.csv").touch()
+    pl.DataFrame({"to": [6], "from": [5]}).write_parquet(inbox / "d.parquet")
+    assert (drained(edges, **options), rejected) == ([(9, 9), (5, 6)], [])
+    (inbox / "a.csv").write_text("7,8\n")
+    assert drained(edges, **options) == []
+    assert "changed after it was read" in rejected[0]["reason"].item()
+
+
+def test_what_is_missing_is_named(tmp_path):
+    for source in (from_file, from_directory):
+        with pytest.raises(gx.MissingFileError, match="nothing"):
+            list(source(tmp_path / "nothing"))
+    with pytest.raises(gx.InputError, match="replayable="):
+        started(from_batches(iter([])), checkpoint=tmp_path)
+    with pytest.raises(gx.InputError, match="add an output"):
+        Context().run()
