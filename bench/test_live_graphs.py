@@ -73,7 +73,9 @@ def test_apply(work):
     store = raphtory.Graph()
 
     def load(*tables):
-        store.load_edges(pl.concat(tables).with_columns(time=pl.lit(0, pl.Int64)), "time", "src", "dst")
+        store.load_edges(
+            pl.concat(tables).with_columns(time=pl.lit(0, pl.Int64)), "time", "src", "dst"
+        )
 
     load(churn.table())
     theirs = batch_times(load, churn, APPLY_BATCH, 20)

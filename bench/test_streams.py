@@ -27,7 +27,10 @@ SOAK_MINUTES = 10
 def texts():
     random, count = np.random.default_rng(0), LINES * WORDS_A_LINE
     lines = pl.format("w{}", "n").reshape((-1, WORDS_A_LINE)).arr.join(" ").alias("line")
-    return [pl.DataFrame({"n": random.zipf(1.2, count) % VOCABULARY}).select(lines) for _ in range(BATCHES)]
+    return [
+        pl.DataFrame({"n": random.zipf(1.2, count) % VOCABULARY}).select(lines)
+        for _ in range(BATCHES)
+    ]
 
 
 def ours(texts):
@@ -52,7 +55,9 @@ def bare_loop(texts):
 def test_word_count_against_a_bare_loop(texts):
     assert dict(ours(texts).rows()) == dict(bare_loop(texts).rows())
     seconds, bare = (least_time(lambda run=run: run(texts)) for run in (ours, bare_loop))
-    ledger.note("windowed word count", f"{BATCHES * LINES * WORDS_A_LINE / seconds / 1e6:.1f}M words/s")
+    ledger.note(
+        "windowed word count", f"{BATCHES * LINES * WORDS_A_LINE / seconds / 1e6:.1f}M words/s"
+    )
     ledger.note("word count / a bare Polars loop", f"{seconds / bare:.2f}x", "at most 1.3x")
 
 
@@ -68,7 +73,9 @@ def test_word_count_against_spark(texts, monkeypatch):
     with SparkContext(conf=settings.setAppName("bench")) as spark:
         # The interval is far below a batch's time, so Spark never waits for the clock.
         context = StreamingContext(spark, 0.25)
-        lines = context.queueStream([spark.parallelize(t["line"].to_list(), threads) for t in texts])
+        lines = context.queueStream(
+            [spark.parallelize(t["line"].to_list(), threads) for t in texts]
+        )
         pairs = lines.flatMap(lambda line: line.split(" ")).map(lambda word: (word, 1))
         counts = pairs.reduceByKeyAndWindow(lambda a, b: a + b, None, WINDOW * 0.25, 0.25, threads)
 
@@ -87,7 +94,9 @@ def test_word_count_against_spark(texts, monkeypatch):
     theirs = (moments[-1][1] - moments[WINDOW - 1][1]) / (BATCHES - WINDOW)
     ratio = theirs * BATCHES / least_time(lambda: ours(texts))
     rate = LINES * WORDS_A_LINE / theirs / 1e6
-    ledger.note("PySpark's DStreams / word count", f"{ratio:.1f}x ({rate:.2f}M words/s)", "at least 10x")
+    ledger.note(
+        "PySpark's DStreams / word count", f"{ratio:.1f}x ({rate:.2f}M words/s)", "at least 10x"
+    )
 
 
 def test_overhead_of_a_batch(tmp_path):
@@ -101,8 +110,12 @@ def test_overhead_of_a_batch(tmp_path):
 
     extra = least_time(lambda: ours(tables)) - least_time(lambda: bare_loop(tables))
     ledger.note("a batch from source to output", f"{least_time(passing):.3f} ms", "under 1 ms")
-    ledger.note("a tiny batch of the word count, over the bare loop", f"{extra:.3f} ms", "under 1 ms")
-    ledger.note("a batch with a checkpoint", f"{least_time(lambda: passing(checkpoint=tmp_path), 1):.2f} ms")
+    ledger.note(
+        "a tiny batch of the word count, over the bare loop", f"{extra:.3f} ms", "under 1 ms"
+    )
+    ledger.note(
+        "a batch with a checkpoint", f"{least_time(lambda: passing(checkpoint=tmp_path), 1):.2f} ms"
+    )
 
 
 SENDER = """
@@ -113,21 +126,34 @@ socket.socket(fileno=int(sys.argv[1])).accept()[0].sendfile(open(sys.argv[2], "r
 
 def test_socket_to_tracked_components(work, tmp_path):
     path, count = tmp_path / "edges.txt", len(work.src)
-    pl.DataFrame({"src": work.src, "dst": work.dst}).write_csv(path, separator=" ", include_header=False)
+    pl.DataFrame({"src": work.src, "dst": work.dst}).write_csv(
+        path, separator=" ", include_header=False
+    )
 
     def receive(folder):
         live, context = gx.DynamicGraph(directed=False), gx.streaming.Context(checkpoint=folder)
         parts = live.track(gx.connected_components)
         with socket.create_server(("127.0.0.1", 0)) as server:
-            fed = context.feed(gx.streaming.from_socket(*server.getsockname(), "edges", retry="1h"), live)
-            context.for_each_batch(fed.tracked(parts), lambda _: live.num_edges == count and context.stop())
+            fed = context.feed(
+                gx.streaming.from_socket(*server.getsockname(), "edges", retry="1h"), live
+            )
+            context.for_each_batch(
+                fed.tracked(parts), lambda _: live.num_edges == count and context.stop()
+            )
             command = [sys.executable, "-c", SENDER, str(server.fileno()), path]
             with subprocess.Popen(command, pass_fds=[server.fileno()]):
                 context.run()
-        assert parts.result().info["count"] == gx.connected_components(live.snapshot()).info["count"]
+        assert (
+            parts.result().info["count"] == gx.connected_components(live.snapshot()).info["count"]
+        )
 
     seconds = min(least_time(lambda i=i: receive(tmp_path / str(i)), 1) for i in range(2))
-    ledger.ratio("socket to components with checkpoints, M edges/s", work.name, count / seconds / 1e6, "at least 1")
+    ledger.ratio(
+        "socket to components with checkpoints, M edges/s",
+        work.name,
+        count / seconds / 1e6,
+        "at least 1",
+    )
 
 
 @pytest.mark.skipif(not Path("/proc/self/statm").exists(), reason="needs Linux")
@@ -137,5 +163,7 @@ def test_soak(tmp_path):
     fifth = len(pages) // 5
     early, late = np.median(pages[fifth : 2 * fifth]), np.median(pages[-fifth:])
     assert rows > 0
-    sizes = f"{late / early:.3f}, at {late * os.sysconf('SC_PAGESIZE') / 1e6:.0f} MB and {rows:,} rows"
+    sizes = (
+        f"{late / early:.3f}, at {late * os.sysconf('SC_PAGESIZE') / 1e6:.0f} MB and {rows:,} rows"
+    )
     ledger.note(f"memory in the last fifth of {minutes} minutes / the second", sizes, "1")

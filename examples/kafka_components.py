@@ -38,7 +38,11 @@ def demonstrate():
             for src, dst in pairs:
                 producer.produce("links", json.dumps({"src": src, "dst": dst}))
             producer.flush()
-            print(follow_components(f"{broker.host}:{broker.port}", "links", folder, follow=False).to_dict())
+            print(
+                follow_components(
+                    f"{broker.host}:{broker.port}", "links", folder, follow=False
+                ).to_dict()
+            )
 
 
 if __name__ == "__main__":

@@ -10,12 +10,15 @@ import polars as pl
 import pytest
 
 import graphcore as gx
-from examples import kafka_components, social_feed, word_count, (
+from examples import (
+    kafka_components,
     music_profiles,
     payment_rings,
     property_graph,
     rank_and_components,
     shortest_paths,
+    social_feed,
+    word_count,
 )
 from tests.support import MEDIUM, by_first_member, medium
 

@@ -45,7 +45,9 @@ Cutoff = Annotated[float | None, typer.Option(help="Search no farther than this.
 Follow = Annotated[Direction, typer.Option(help="Which way to follow edges.")]
 
 
-def weight_option(graph: "Graph", weight: str | None, unweighted: bool, *used: str | None) -> str | None:
+def weight_option(
+    graph: "Graph", weight: str | None, unweighted: bool, *used: str | None
+) -> str | None:
     """Describe the input, and give the name of the column that weighs its edges."""
     from graphcore.graph.weights import AUTO, resolve_weights
 

@@ -27,7 +27,12 @@ class Live(NamedTuple):
     @property
     def is_whole_file(self) -> bool:
         """Whether it is a file that can be read first, and sorted."""
-        return not (self.address == "-" or "://" in self.address or self.follow or Path(self.address).is_dir())
+        return not (
+            self.address == "-"
+            or "://" in self.address
+            or self.follow
+            or Path(self.address).is_dir()
+        )
 
 
 def open_stream(live: Live, reading: dict[str, Any]) -> "Stream":
@@ -46,7 +51,9 @@ def open_stream(live: Live, reading: dict[str, Any]) -> "Stream":
     url = urlsplit(address)
     if url.scheme == "kafka" and url.netloc and (topic := url.path.strip("/")):
         config = _properties(live.kafka_config)
-        return sources.from_kafka(url.netloc, topic, format, follow=follow, config=config, **options)
+        return sources.from_kafka(
+            url.netloc, topic, format, follow=follow, config=config, **options
+        )
     host, _, port = url.netloc.rpartition(":")
     if url.scheme == "tcp" and port.isdecimal():
         return sources.from_socket(host.strip("[]"), int(port), format, **options)

@@ -37,7 +37,13 @@ def _option(help: str, *flags: str, **more: Any) -> Any:
 
 @reading_command
 def stream(
-    address: Annotated[str, typer.Argument(metavar="SOURCE", help="A file, a folder, - for standard input, tcp://HOST:PORT or kafka://HOST:PORT/TOPIC.")],
+    address: Annotated[
+        str,
+        typer.Argument(
+            metavar="SOURCE",
+            help="A file, a folder, - for standard input, tcp://HOST:PORT or kafka://HOST:PORT/TOPIC.",
+        ),
+    ],
     reading: dict[str, Any],
     window: Annotated[
         str | None, typer.Option(help="Such as 7d. Without --time: by arrival, or a count of rows.")
@@ -66,14 +72,28 @@ def stream(
     unweighted: Unweighted = False,
     lateness: Annotated[str | None, typer.Option(help="How long a window waits for rows.")] = None,
     max_skew: Annotated[str | None, typer.Option(help="A row so far ahead counts as late.")] = None,
-    output: Annotated[Path | None, _option("A folder for each window's values, as Parquet.", "--output", "-o")] = None,
-    checkpoint: Annotated[Path | None, _option("A folder from which the same command resumes.")] = None,
-    accept_changes: Annotated[bool, _option("Resume with another address or lateness.", "--accept-changes")] = False,
+    output: Annotated[
+        Path | None, _option("A folder for each window's values, as Parquet.", "--output", "-o")
+    ] = None,
+    checkpoint: Annotated[
+        Path | None, _option("A folder from which the same command resumes.")
+    ] = None,
+    accept_changes: Annotated[
+        bool, _option("Resume with another address or lateness.", "--accept-changes")
+    ] = False,
     dead_letters: Annotated[Path | None, _option("A folder for malformed and late rows.")] = None,
-    follow: Annotated[bool | None, _option("Wait for more. Default: for a folder or a topic.")] = None,
-    interval: Annotated[str | None, _option("Between batches. Default: 1s for windows by arrival, else none.")] = None,
-    schema: Annotated[str | None, _option("Types of a live source's columns.", metavar="A:int,B:float,...")] = None,
-    kafka_config: Annotated[Path | None, _option("A file of librdkafka's settings, as name=value.")] = None,
+    follow: Annotated[
+        bool | None, _option("Wait for more. Default: for a folder or a topic.")
+    ] = None,
+    interval: Annotated[
+        str | None, _option("Between batches. Default: 1s for windows by arrival, else none.")
+    ] = None,
+    schema: Annotated[
+        str | None, _option("Types of a live source's columns.", metavar="A:int,B:float,...")
+    ] = None,
+    kafka_config: Annotated[
+        Path | None, _option("A file of librdkafka's settings, as name=value.")
+    ] = None,
 ) -> None:
     """Follow results over windows of timed edges."""
     if window is None and slide is None:
@@ -81,7 +101,9 @@ def stream(
     live, lengths = Live(address, follow, schema, kafka_config), (_length(window), _length(slide))
     folders = [Path(path).resolve() for path in (address, output, checkpoint, dead_letters) if path]
     if len(set(folders)) < len(folders):
-        raise InputError("the source, -o, --checkpoint and --dead-letters each need their own place")
+        raise InputError(
+            "the source, -o, --checkpoint and --dead-letters each need their own place"
+        )
     if live.is_whole_file and reading["format"] != "json":
         if schema:
             raise InputError("--schema is for a live source; a whole file shows its own types")
@@ -96,7 +118,9 @@ def stream(
         sources = _live_ids(source or [], reading["id_type"])
         by_arrival = time is None and any(isinstance(length, str) for length in lengths)
         interval = interval or ("1s" if by_arrival else None)
-    ends = {end: reading[end] for end in ("src", "dst") if reading[end] and reading["format"] == "json"}
+    ends = {
+        end: reading[end] for end in ("src", "dst") if reading[end] and reading["format"] == "json"
+    }
     windows = edges.graph_windows(
         *lengths,
         time=time,
@@ -110,7 +134,9 @@ def stream(
         track=_tracked(track or [], sources, weighing),
         **ends,
     )
-    context = gx.streaming.Context(interval, checkpoint=checkpoint, accept_changes=accept_changes, dead_letters=dead_letters)
+    context = gx.streaming.Context(
+        interval, checkpoint=checkpoint, accept_changes=accept_changes, dead_letters=dead_letters
+    )
     if output is not None:
         context.write(windows.transform(values_of), output)
         context.run()

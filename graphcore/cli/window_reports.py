@@ -23,9 +23,15 @@ _MARGIN_LINES = 6
 
 def values_of(window: "Window") -> "pl.DataFrame":
     """Give a row for each vertex, with each tracked value. Partitions have their stable labels."""
-    values = {name: (window.labels if name in window.labels else window.results)[name] for name in window.results}
-    frames = [own.to_frame() for own in values.values()] or [window.graph.vertices]
-    return frames[0].select("id", **{name: frame[:, -1] for name, frame in zip(values, frames, strict=False)})
+    values = {
+        name: (window.labels if name in window.labels else window.results)[name]
+        for name in window.results
+    }
+    frames: list[pl.DataFrame] = [own.to_frame() for own in values.values()]
+    frames = frames or [window.graph.vertices]
+    return frames[0].select(
+        "id", **{name: frame[:, -1] for name, frame in zip(values, frames, strict=False)}
+    )
 
 
 def summary(window: "Window", top: int) -> dict[str, Any]:

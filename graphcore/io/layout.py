@@ -35,7 +35,7 @@ def find_layout(
     dialect = dialect._replace(separator=separator)
     if not (rows := dialect.sample(lines)):
         return None
-    rows = edge_list.without_titles(rows, dialect, wanted, options.header)
+    top, rows = rows[0], edge_list.without_titles(rows, dialect, wanted, options.header)
     first = rows[0]
     comments = [line.strip() for line in lines[: first.line - 1] if dialect.is_comment(line)]
     has_header = options.header
@@ -66,7 +66,11 @@ def find_layout(
         spelled = {name.lower(): name for name in known}
         names = list(wanted.names or [spelled.get(cell.lower(), cell) for cell in header or known])
         names = distinct_names(names or [""] * width)
-    return Layout(separator, names, header, first.line - (not has_header))
+    if has_header:
+        return Layout(separator, names, header, first.line)
+    # A table's row with empty cells looks like a title, and so may a malformed record.
+    start = first if edges and options.header is None else top
+    return Layout(separator, names, None, start.line - 1)
 
 
 def _sample_table(rows: list[Row], width: int) -> pl.DataFrame:
@@ -86,5 +90,7 @@ def _heads_edges(rows: list[Row], wanted: Wanted) -> bool:
 
 def _heads_table(cells: list[str], wanted: Wanted, known: Sequence[str]) -> bool:
     if names := wanted.names or known:
-        return bool({name.lower() for name in names} & {cell.lower() for cell in cells})
+        shared = {name.lower() for name in names} & {cell.lower() for cell in cells}
+        # One cell of a row may equal a name by chance.
+        return len(shared) >= min(2, len(names))
     return not any(map(NUMBER.fullmatch, cells))

@@ -94,7 +94,12 @@ def test_the_same_command_resumes_a_folder():
     add("2.csv", "to,from,t\n4,3,13\nx\n")
     run(f"{command} --no-follow")
     assert pl.read_parquet("out").drop("window_end").rows() == [
-        (0, 1, 0, 1), (0, 2, 0, 1), (10, 2, 0, 1), (10, 3, 0, 2), (10, 4, 0, 1)]
+        (0, 1, 0, 1),
+        (0, 2, 0, 1),
+        (10, 2, 0, 1),
+        (10, 3, 0, 2),
+        (10, 4, 0, 1),
+    ]
     assert pl.read_parquet("dead")["position"].to_list() == ["t 3", "inbox/2.csv, line 3"]
     assert "length was 10, and is now 20" in run(command.replace("10", "20"), status=1).stderr
 

@@ -34,13 +34,22 @@ def remember(key, row, state):
 
 def values(window):
     labels = {name: np.asarray(window.labels[name]) for name in ("parts", "leiden")}
-    return window.results["rank"].to_frame().with_columns(**labels).sample(20, seed=0, with_replacement=True)
+    return (
+        window.results["rank"]
+        .to_frame()
+        .with_columns(**labels)
+        .sample(20, seed=0, with_replacement=True)
+    )
 
 
 def build(folder, max_bytes, **options):
     folder = Path(folder)
-    edges = gx.streaming.from_directory(folder.parent / "inbox", "edges", settle="0s", follow=False, max_bytes=max_bytes)
-    context = gx.streaming.Context(checkpoint=folder / "state", dead_letters=folder / "rejected", **options)
+    edges = gx.streaming.from_directory(
+        folder.parent / "inbox", "edges", settle="0s", follow=False, max_bytes=max_bytes
+    )
+    context = gx.streaming.Context(
+        checkpoint=folder / "state", dead_letters=folder / "rejected", **options
+    )
     balance = {"balance": pl.col("balance") + pl.col("n").cum_sum()}
     timing = {"time": "t", "lateness": 30}
     streams = {

@@ -12,7 +12,9 @@ from tests.streaming.running import collect, flat, listening, until
 
 def read(topic, format="json", context=None, **options):
     context = context or Context()
-    batches = collect(context, from_kafka(topic.servers, topic.name, format, follow=False, **options))
+    batches = collect(
+        context, from_kafka(topic.servers, topic.name, format, follow=False, **options)
+    )
     context.run()
     return sorted(flat(batches))
 
@@ -45,7 +47,11 @@ def test_a_malformed_message_is_named_by_its_offset(topic):
     options, rejected = {"schema": {"who": str, "n": int}}, []
     with pytest.raises(gx.MalformedRecordError, match="partition 0, offset 1: 'n' is no Int64"):
         read(topic, "csv", **options)
-    assert read(topic, "csv", Context(dead_letters=rejected), **options) == [("a", 1), ("b", 2), ("d", 4)]
+    assert read(topic, "csv", Context(dead_letters=rejected), **options) == [
+        ("a", 1),
+        ("b", 2),
+        ("d", 4),
+    ]
     assert rejected[0]["record"].to_list() == ["c,x"]
 
 
@@ -53,7 +59,14 @@ def test_a_malformed_message_is_named_by_its_offset(topic):
 def test_rows_go_out_with_their_batch_and_come_back(topic, format):
     rows, context = pl.DataFrame({"who": ["a,b", 'say "hi"', "å"], "n": [1, None, 3]}), Context()
     small = {"queue.buffering.max.messages": 1}
-    context.to_kafka(from_batches([rows[:1], rows[1:]]), topic.servers, topic.name, format=format, key="who", config=small)
+    context.to_kafka(
+        from_batches([rows[:1], rows[1:]]),
+        topic.servers,
+        topic.name,
+        format=format,
+        key="who",
+        config=small,
+    )
     context.run()
     assert read(topic, format, schema=rows.schema) == sorted(rows.rows())
     consumer = confluent_kafka.Consumer({"bootstrap.servers": topic.servers, "group.id": "test"})
@@ -65,10 +78,10 @@ def test_rows_go_out_with_their_batch_and_come_back(topic, format):
 
 
 def test_settings_pass_through_and_failures_are_named(topic, monkeypatch):
-    with pytest.raises(gx.InputError, match="security.protocol"):
+    with pytest.raises(gx.InputError, match=r"security\.protocol"):
         read(topic, config={"security.protocol": "pigeon"})
     monkeypatch.setattr(kafka, "TIMEOUT_SECONDS", 1)
-    with pytest.raises(gx.ServiceError, match="SSL|SASL|transport"):
+    with pytest.raises(gx.ServiceError, match=r"SSL|SASL|transport"):
         read(topic, config={"security.protocol": "ssl"})
     with listening() as silent:
         topic.servers = "{}:{}".format(*silent.getsockname())
@@ -80,5 +93,7 @@ def test_the_command_reads_a_topic(topic, tmp_path):
     topic.send([json.dumps({"a": n, "b": n + 1, "t": n}) for n in range(20)], partition=0)
     (tmp_path / "kafka.conf").write_text("# who we are\nclient.id = test\n")
     options = f"--kafka-config {tmp_path}/kafka.conf --no-follow --format json --src a --dst b"
-    lines = run(f"stream kafka://{topic.servers}/{topic.name} {options} --time t --window 15").stdout
+    lines = run(
+        f"stream kafka://{topic.servers}/{topic.name} {options} --time t --window 15"
+    ).stdout
     assert [json.loads(line)["edges"] for line in lines.splitlines()] == [15, 5]

@@ -30,7 +30,10 @@ def unbroken(tmp_path_factory):
     pipeline.build(folder, 1 << 20).run()
     found = pipeline.outputs(folder)
     assert found["rows"]["n"].to_list() == list(range(ROWS))
-    assert dict(found["rejected"]["reason"].value_counts().rows()) == {"late": 14, "it is not a row of 4 cells": 7}
+    assert dict(found["rejected"]["reason"].value_counts().rows()) == {
+        "late": 14,
+        "it is not a row of 4 cells": 7,
+    }
     return folder
 
 
@@ -41,7 +44,9 @@ def assert_equals_unbroken(folder, unbroken):
 
 def launch(folder, seed, **options):
     command = [sys.executable, "-m", "tests.streaming.pipeline", folder, str(seed)]
-    return subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
+    return subprocess.Popen(
+        command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options
+    )
 
 
 def stopped_after(folder, batches):
@@ -86,7 +91,11 @@ def test_a_full_disk(unbroken):
     folder = unbroken.parent / "full"
     # Too little for a batch, and then for a snapshot.
     for size in (3000, 100_000):
-        with launch(folder, size, preexec_fn=lambda size=size: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))) as process:
+        with launch(
+            folder,
+            size,
+            preexec_fn=lambda size=size: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
+        ) as process:
             assert "FileError: cannot write" in process.communicate()[1]
     pipeline.build(folder, 9000).run()
     assert_equals_unbroken(folder, unbroken)
@@ -108,7 +117,9 @@ def test_a_logged_row_of_a_socket_survives_a_failure(tmp_path):
     def start(fails):
         context, seen = Context(checkpoint=tmp_path / "state"), []
         lines = from_socket(*address)
-        context.for_each_batch(lines, lambda b: seen.append((b.id, b.rows.item())) or 1 / (not fails))
+        context.for_each_batch(
+            lines, lambda b: seen.append((b.id, b.rows.item())) or 1 / (not fails)
+        )
         context.write(lines, tmp_path / "lines")
         context.start()
         return context, seen
@@ -133,19 +144,30 @@ def test_a_logged_row_of_a_socket_survives_a_failure(tmp_path):
 def test_batch_windows_and_timeouts_go_on_after_a_stop(tmp_path):
     tables = [{"key": [n % 7, n % 3], "n": [n, 1]} for n in range(50)]
     windows = from_batches(tables).window("5s", "2s").reduce_by_key("key", n="sum")
-    stream = windows.update_state("key", {"n": "mean"}, timeout=1).update_state("key", lambda rows, s: (s or 0) + len(rows), timeout="4s")
-    found = []
-    for last in (4, 20, 37, 99):
-        context = ticking(checkpoint=tmp_path, on_batch=lambda m, last=last: m.batch == last and context.stop())  # noqa: B023
-        found.append(collect(context, stream))
+    stream = windows.update_state("key", {"n": "mean"}, timeout=1).update_state(
+        "key", lambda rows, s: (s or 0) + len(rows), timeout="4s"
+    )
+
+    def run_to(last):
+        context = ticking(
+            checkpoint=tmp_path, on_batch=lambda m: m.batch == last and context.stop()
+        )
+        batches = collect(context, stream)
         context.run()
-    assert flat(found) == by_ticks(stream)
+        return batches
+
+    assert flat(map(run_to, (4, 20, 37, 99))) == by_ticks(stream)
 
 
-def test_a_fed_graph_comes_back_with_its_labels_at_a_cost_that_follows_the_change(tmp_path, monkeypatch):
+def test_a_fed_graph_comes_back_with_its_labels_at_a_cost_that_follows_the_change(
+    tmp_path, monkeypatch
+):
     random, written = np.random.default_rng(0), collections.Counter()
     start = gx.generators.uniform(400_000, 300_000)
-    tables = [dict(zip(("src", "dst"), random.integers(0, 400_100, (2, 20)), strict=True)) for _ in range(60)]
+    tables = [
+        dict(zip(("src", "dst"), random.integers(0, 400_100, (2, 20)), strict=True))
+        for _ in range(60)
+    ]
 
     def counting(path, *rest):
         save_tree(path, *rest)
@@ -219,7 +241,10 @@ def test_parts_of_another_run_are_left_alone(tmp_path):
 
 def test_states_keep_their_types_and_none_is_pickled(tmp_path):
     now = dt.datetime.now(dt.UTC)
-    state = {(1, "a"): [now, now.date(), dt.timedelta(1, 1, 1), {b"\0"}, float("inf"), 2**80], None: {"dict": ()}}
+    state = {
+        (1, "a"): [now, now.date(), dt.timedelta(1, 1, 1), {b"\0"}, float("inf"), 2**80],
+        None: {"dict": ()},
+    }
     save_tree(tmp_path / "state", "test", state)
     assert load_tree(tmp_path / "state", "test") == state
     with pytest.raises(gx.InputTypeError, match="Counter cannot be stored"):

@@ -12,7 +12,14 @@ import polars as pl
 import pytest
 
 import graphcore as gx
-from graphcore.streaming import Context, from_batches, from_directory, from_file, from_queue, from_socket
+from graphcore.streaming import (
+    Context,
+    from_batches,
+    from_directory,
+    from_file,
+    from_queue,
+    from_socket,
+)
 from tests.streaming.running import collect, flat, listening, until
 
 
@@ -38,7 +45,8 @@ def test_a_socket_connects_late_reconnects_and_keeps_lines_whole():
             with server.accept()[0] as client:
                 for piece in pieces:
                     client.sendall(piece)
-                    until(lambda seen=len(batches): len(batches) > seen + 1)
+                    enough = len(batches) + 2
+                    until(lambda enough=enough: len(batches) >= enough)
         until(lambda: len(flat(batches)) == 2)
     context.stop()
     assert flat(batches) == [("ann", "åsa"), ("bob", "cy")]
@@ -87,24 +95,26 @@ def test_an_endless_line_is_refused():
 
 
 COUNTING = """
-import sys, graphcore as gx
+import sys, threading, time, graphcore as gx
 context = gx.streaming.Context("1h")
-context.for_each_batch(gx.streaming.from_stdin().window(100).count(), lambda b: print(b.rows.item()))
+counts = gx.streaming.from_stdin().window(100).count()
+context.for_each_batch(counts, lambda b: print(b.rows.item()))
 context.start()
-print("ready", flush=True)
-context.wait()
+threading.Timer(0.3, print, ["ready"], {"flush": True}).start()
+context.wait() if sys.argv[1] == "True" else time.sleep(60)
 """
 
 
 @pytest.mark.parametrize("kind", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_stops_a_stream_after_what_it_received(kind):
+@pytest.mark.parametrize("waits", [True, False])
+def test_a_signal_stops_a_stream_after_what_it_received(kind, waits):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", COUNTING], **pipes) as process:
+    with subprocess.Popen([sys.executable, "-c", COUNTING, str(waits)], **pipes) as process:
         process.stdin.write("a\nb\nc\n")
         process.stdin.flush()
         assert process.stdout.readline() == "ready\n"
         process.send_signal(kind)
-        assert (process.stdout.read(), process.wait()) == ("3\n", 0)
+        assert (process.stdout.read(), process.wait() == 0) == ("3\n", waits)
 
 
 def test_a_stop_takes_what_waits_in_a_queue():
@@ -139,7 +149,9 @@ def test_a_followed_file_is_read_through_rotation_truncation_and_restart(tmp_pat
     path.write_text("who,n\ne,5\nf,6\n")
     until(lambda: len(flat(batches)) == 6)
     context.stop()
-    assert [row if isinstance(row[0], str) else row[::-1] for row in flat(batches)] == list(zip("abcdef", range(1, 7), strict=True))
+    assert [row if isinstance(row[0], str) else row[::-1] for row in flat(batches)] == list(
+        zip("abcdef", range(1, 7), strict=True)
+    )
 
     append("g,7\n")
     path.rename(tmp_path / "log.csv.2")

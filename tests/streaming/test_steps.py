@@ -17,11 +17,19 @@ from tests.streaming.running import by_ticks, collect, ticking
 
 ROW = st.tuples(st.sampled_from("abcd"), st.integers(-9, 9))
 BATCHES = st.lists(st.lists(ROW, max_size=5), min_size=1, max_size=12)
-TOTALS = {"rows": "count", "n": "sum", "low": ("min", "n"), "high": ("max", "n"), "mean": ("mean", "n")}
+TOTALS = {
+    "rows": "count",
+    "n": "sum",
+    "low": ("min", "n"),
+    "high": ("max", "n"),
+    "mean": ("mean", "n"),
+}
 
 
 def stream(batches):
-    return from_batches([pl.DataFrame(rows, {"key": str, "n": int}, orient="row") for rows in batches])
+    return from_batches(
+        [pl.DataFrame(rows, {"key": str, "n": int}, orient="row") for rows in batches]
+    )
 
 
 def grouped(rows):
@@ -32,7 +40,10 @@ def grouped(rows):
 
 
 def totals(rows):
-    return [(k, len(v), sum(v), min(v), max(v), pytest.approx(mean(v))) for k, v in grouped(rows).items()]
+    return [
+        (k, len(v), sum(v), min(v), max(v), pytest.approx(mean(v)))
+        for k, v in grouped(rows).items()
+    ]
 
 
 @given(BATCHES)
@@ -40,7 +51,9 @@ def test_steps_of_one_batch(batches):
     source, context = stream(batches), ticking()
     repeated = source.flat_map("key", i=pl.int_ranges(pl.col("n")))
     cases = {
-        source.map(n=-pl.col("n")).filter(pl.col("n") > 0): lambda b: [(k, -n) for k, n in b if n < 0],
+        source.map(n=-pl.col("n")).filter(pl.col("n") > 0): lambda b: [
+            (k, -n) for k, n in b if n < 0
+        ],
         repeated: lambda b: [(k, i) for k, n in b for i in range(n)],
         source.count(): lambda b: [(len(b),)],
         source.reduce(n="sum"): lambda b: [(sum(n for _, n in b),)] if b else [],
@@ -65,19 +78,26 @@ def test_two_streams_meet_batch_by_batch(lefts, rights):
         for found, (a, b) in zip(by_ticks(joined), pairs, strict=True):
             expected = [(k, n, m) for k, n in a for j, m in b if j == k]
             expected += [(k, n, None) for k, n in a if k not in dict(b) and how in ("left", "full")]
-            expected += [(k, None, m) for k, m in b if k not in dict(a) and how in ("right", "full")]
+            expected += [
+                (k, None, m) for k, m in b if k not in dict(a) and how in ("right", "full")
+            ]
             assert Counter(found) == Counter(expected)
 
 
 @given(BATCHES)
 def test_sql_over_a_window_matches_sqlite(batches):
-    query = "SELECT name, SUM(n) AS total FROM batch JOIN names ON batch.key = names.key GROUP BY name ORDER BY name"
+    query = """SELECT name, SUM(n) AS total FROM batch JOIN names ON batch.key = names.key
+        GROUP BY name ORDER BY name"""
     names = {"key": ["a", "b", "c"], "name": ["x", "y", "x"]}
-    for end, found in enumerate(by_ticks(stream(batches).window("2s", "1s").sql(query, names=names)), 1):
+    for end, found in enumerate(
+        by_ticks(stream(batches).window("2s", "1s").sql(query, names=names)), 1
+    ):
         database = sqlite3.connect(":memory:")
         database.executescript("CREATE TABLE batch (key, n); CREATE TABLE names (key, name)")
         database.executemany("INSERT INTO names VALUES (?, ?)", zip(*names.values(), strict=True))
-        database.executemany("INSERT INTO batch VALUES (?, ?)", itertools.chain(*batches[max(end - 2, 0) : end]))
+        database.executemany(
+            "INSERT INTO batch VALUES (?, ?)", itertools.chain(*batches[max(end - 2, 0) : end])
+        )
         assert found == database.execute(query).fetchall()
         database.close()
 
@@ -89,19 +109,28 @@ def test_windows_by_batch_time(batches, slide, extra):
     by_panes = collect(context, windows.reduce_by_key("key", **TOTALS))
     context.run()
     ends = range(slide, len(batches) + slide, slide)
-    assert rows == [list(itertools.chain(*batches[max(end - slide - extra, 0) : end])) for end in ends]
+    assert rows == [
+        list(itertools.chain(*batches[max(end - slide - extra, 0) : end])) for end in ends
+    ]
     assert counts == [[(len(own),)] for own in rows]
     assert by_panes == list(map(totals, rows))
 
 
 @given(
     st.lists(st.lists(st.tuples(st.sampled_from("abc"), st.integers(0, 9), st.integers(-20, 40)))),
-    st.integers(1, 6), st.integers(0, 9), st.integers(0, 30),
+    st.integers(1, 6),
+    st.integers(0, 9),
+    st.integers(0, 30),
 )
 def test_panes_by_event_time_equal_a_rescan(batches, slide, extra, lateness):
     tables = [pl.DataFrame(b, {"key": str, "n": int, "t": int}, orient="row") for b in batches]
-    windows = from_batches(tables).window(slide + extra, slide, time="t", lateness=lateness, late=[])
-    found = [(b.start, b.end, sorted(b.rows.rows())) for b in windows.reduce_by_key("key", **TOTALS).batches()]
+    windows = from_batches(tables).window(
+        slide + extra, slide, time="t", lateness=lateness, late=[]
+    )
+    found = [
+        (b.start, b.end, sorted(b.rows.rows()))
+        for b in windows.reduce_by_key("key", **TOTALS).batches()
+    ]
     assert found == [(b.start, b.end, sorted(totals(b.rows.rows()))) for b in windows.batches()]
 
 
@@ -131,13 +160,20 @@ def test_every_form_of_state_agrees(batches, timeout):
         return total if total >= -5 else None
 
     source, total = stream(batches), pl.col("total")
-    options = {"initial": {"key": ["d"], "total": [100]}, "timeout": f"{timeout}s" if timeout else 0}
+    options = {
+        "initial": {"key": ["d"], "total": [100]},
+        "timeout": f"{timeout}s" if timeout else 0,
+    }
     frames = options | {"remove": total < -5}
-    each_row = source.map_with_state("key", {"total": total + pl.col("n").cum_sum()}, default={"total": 0}, **frames)
+    each_row = source.map_with_state(
+        "key", {"total": total + pl.col("n").cum_sum()}, default={"total": 0}, **frames
+    )
     sums = source.reduce_by_key("key", n="sum")
     forms = [
         source.update_state("key", {"total": ("sum", "n")}, **frames),
-        sums.update_state("key", {"total": total + pl.col("n").fill_null(0)}, default={"total": 0}, **frames),
+        sums.update_state(
+            "key", {"total": total + pl.col("n").fill_null(0)}, default={"total": 0}, **frames
+        ),
         source.update_state("key", add_all, **options),
         each_row.snapshots(),
     ]
@@ -156,9 +192,13 @@ def test_a_function_sees_each_row_and_each_timeout(batches, timeout):
             state.update(state.get(0) + row["n"])
         return {"key": key, "n": row and row["n"], "total": state.get()}
 
-    mapped = stream(batches).map_with_state("key", add, initial={"key": ["d"], "total": [100]}, timeout=timeout)
+    mapped = stream(batches).map_with_state(
+        "key", add, initial={"key": ["d"], "total": [100]}, timeout=timeout
+    )
     expected = running_totals(batches, timeout, -1000)
-    for found, snapshot, (rows, expired, state) in zip(by_ticks(mapped), by_ticks(mapped.snapshots()), expected, strict=True):
+    for found, snapshot, (rows, expired, state) in zip(
+        by_ticks(mapped), by_ticks(mapped.snapshots()), expected, strict=True
+    ):
         assert found[: len(rows)] == rows
         assert set(found[len(rows) :]) == {(key, None, last) for key, last in expired.items()}
         assert dict(snapshot) == state
@@ -169,15 +209,23 @@ def test_a_removed_state_is_gone_and_cannot_be_changed():
         state.remove() if state.exists else state.update(1)
         return {"exists": state.exists}
 
-    assert by_ticks(stream([[("a", 0)] * 3]).map_with_state("key", toggle)) == [[(True,), (False,), (True,)]]
-    for function in (lambda k, r, s: s.get(), lambda k, r, s: (s.remove(), s.update(1)), lambda k, r, s: 7):
+    assert by_ticks(stream([[("a", 0)] * 3]).map_with_state("key", toggle)) == [
+        [(True,), (False,), (True,)]
+    ]
+    for function in (
+        lambda k, r, s: s.get(),
+        lambda k, r, s: (s.remove(), s.update(1)),
+        lambda k, r, s: 7,
+    ):
         with pytest.raises(gx.ProgramError):
             list(stream([[("a", 0)]]).map_with_state("key", function))
 
 
 def test_shared_steps_run_once_and_times_follow_the_clock():
     times, context = [], ticking("250ms")
-    shared = stream([[("a", 1)], []]).transform(lambda rows, time: times.append(time) or rows, with_time=True)
+    shared = stream([[("a", 1)], []]).transform(
+        lambda rows, time: times.append(time) or rows, with_time=True
+    )
     first, second = collect(context, shared.count()), collect(context, shared)
     shared.transform(lambda _: pytest.fail("no output needs this"))
     context.run()

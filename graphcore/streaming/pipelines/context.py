@@ -5,6 +5,7 @@ import collections
 import contextlib
 import functools
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
@@ -79,7 +80,7 @@ class Context:
         self._on_batch, self._metrics = on_batch, collections.deque[Metrics](maxlen=_METRICS_KEPT)
         self._ends: list[Node] = []
         self._thread: threading.Thread | None = None
-        self._done = threading.Event()
+        self._done, self._is_signalled = threading.Event(), False
         self._error: BaseException | None = None
 
     def _report(self, metrics: Metrics) -> None:
@@ -271,6 +272,7 @@ class Context:
 
         self._thread = threading.Thread(target=work, name="graphcore stream", daemon=True)
         atexit.register(self.stop)
+        _exit_on_sigterm()
         self._thread.start()
         run.is_ready.wait()
         self._raise_error()
@@ -322,27 +324,33 @@ class Context:
         if error is not None:
             raise error
 
-    @contextlib.contextmanager
-    def _stopping_on_signals(self) -> Iterator[None]:
-        signalled = False
-
+    def _stopping_on_signals(self) -> contextlib.AbstractContextManager[None]:
         def handle(*_: Any) -> None:
-            nonlocal signalled
-            if signalled:
+            if self._is_signalled:
                 atexit.unregister(self.stop)
                 raise KeyboardInterrupt
-            signalled = True
+            self._is_signalled = True
             self._rules.stop.set()
 
-        kinds = (signal.SIGINT, signal.SIGTERM) * (
-            threading.current_thread() is threading.main_thread()
-        )
-        handlers = {kind: signal.signal(kind, handle) for kind in kinds}
-        try:
-            yield
-        finally:
-            for kind, handler in handlers.items():
-                signal.signal(kind, handler)
+        return _handling((signal.SIGINT, signal.SIGTERM), handle)
+
+
+@contextlib.contextmanager
+def _handling(kinds: Sequence[signal.Signals], handler: Any) -> Iterator[None]:
+    is_main = threading.current_thread() is threading.main_thread()
+    before = {kind: signal.signal(kind, handler) for kind in kinds if is_main}
+    try:
+        yield
+    finally:
+        for kind, own in before.items():
+            signal.signal(kind, own)
+
+
+def _exit_on_sigterm() -> None:
+    """Make SIGTERM run the exit hooks, which stop each context, unless the program handles it."""
+    is_main = threading.current_thread() is threading.main_thread()
+    if is_main and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+        signal.signal(signal.SIGTERM, lambda kind, _: sys.exit(128 + kind))
 
 
 def _dead_letter_output(place: Any) -> Callable[[Progress], Step]:

@@ -79,6 +79,10 @@ class Run:
             for source, position in zip(self._sources, self._positions, strict=True):
                 cleanup.callback(source.close)
                 source.open(position)
+            if self._checkpoints and not self._number:
+                # Where a source starts may depend on the moment, as Kafka's latest offsets do.
+                self._positions = [source.position for source in self._sources]
+                self._snapshot(self._checkpoints)
             self.is_ready.set()
             yield from self._receive()
 

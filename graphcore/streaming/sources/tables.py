@@ -187,6 +187,8 @@ def replay(source: PathLike | Graph, *, batch_size: int = 100_000, **options: An
     """
     graph = source if isinstance(source, Graph) else read(source, **options)
     if len(graph.index.ids) > 1:
-        raise InputError("a stream has one kind of vertex, so the ids of two labels would be confused")
+        raise InputError(
+            "a stream has one kind of vertex, so the ids of two labels would be confused"
+        )
     size = whole_number("batch_size", batch_size, 1)
     return stream_of("replay", lambda: _Replay(graph, size), directed=graph.directed)

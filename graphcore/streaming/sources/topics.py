@@ -42,7 +42,9 @@ class _Topic(TextSource):
         format: str,
         options: Any,
     ) -> None:
-        super().__init__(format, ({"header": False} if format == "edges" else {}) | options)
+        # Partitions have no first line, so only known names can mark a header.
+        is_named = format == "csv" and options.keys() & {"schema", "columns"}
+        super().__init__(format, ({} if is_named else {"header": False}) | options)
         self._servers, self._topic, self._config = servers, topic, dict(config or {})
         self._start, self._follow = (
             one_of("start", start, ("earliest", "latest")),
