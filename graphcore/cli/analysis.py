@@ -47,19 +47,24 @@ Follow = Annotated[Direction, typer.Option(help="Which way to follow edges.")]
 
 def weight_option(
     graph: "Graph", weight: str | None, unweighted: bool, *used: str | None
-) -> str | None:
-    """Describe the input, and give the name of the column that weighs its edges."""
+) -> dict[str, Any]:
+    """Describe the input, and give ``weight=`` if the user chose it."""
     from graphcore.graph.weights import AUTO, resolve_weights
 
+    chosen = chosen_weight(weight, unweighted)
+    describe_input(graph, resolve_weights(graph, chosen.get("weight", AUTO)).name, *used)
+    return chosen
+
+
+def chosen_weight(weight: str | None, unweighted: bool) -> dict[str, Any]:
+    """Read ``--weight`` and ``--unweighted``."""
     if unweighted and weight is not None:
         raise InputError("pass either --weight or --unweighted")
-    name = resolve_weights(graph, None if unweighted else AUTO if weight is None else weight).name
-    describe_input(graph, name, *used)
-    return name
+    return {"weight": weight} if unweighted or weight is not None else {}
 
 
 def _begin(graph: "Graph", weight: str | None, unweighted: bool) -> dict[str, Any]:
-    return {"weight": weight_option(graph, weight, unweighted), "progress": is_long(graph)}
+    return weight_option(graph, weight, unweighted) | {"progress": is_long(graph)}
 
 
 @graph_command

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import graphcore as gx
-from graphcore.cli.analysis import Unweighted, Weight, weight_option
+from graphcore.cli.analysis import Unweighted, Weight, chosen_weight, weight_option
 from graphcore.cli.inputs import load_graph, parse_vertex, reading_command
 from graphcore.cli.stream_sources import Live, open_stream
 from graphcore.cli.window_reports import reporting, values_of
@@ -108,13 +108,13 @@ def stream(
         if schema:
             raise InputError("--schema is for a live source; a whole file shows its own types")
         graph = load_graph(Path(address), **reading)
-        weighing = {"weight": weight_option(graph, weight, unweighted, time, key, sign)}
+        weighing = weight_option(graph, weight, unweighted, time, key, sign)
         sources = [parse_vertex(graph, text) for text in source or []]
         graph.index.locate_all(sources, "source")
         edges: Stream = gx.streaming.replay(graph)
     else:
         edges = open_stream(live._replace(follow=False) if live.is_whole_file else live, reading)
-        weighing = {"weight": None if unweighted else weight} if unweighted or weight else {}
+        weighing = chosen_weight(weight, unweighted)
         sources = _live_ids(source or [], reading["id_type"])
         by_arrival = time is None and any(isinstance(length, str) for length in lengths)
         interval = interval or ("1s" if by_arrival else None)
