@@ -213,7 +213,7 @@ def communities(
         raise InputError("label propagation has no --resolution")
     else:
         labels = gx.label_propagation(graph, seed=seed, **options)
-        score = gx.modularity(graph, labels, weight=options["weight"])
+        score = gx.modularity(graph, labels, **chosen_weight(weight, unweighted))
     say(f"Communities: {labels.info['count']:,}, with modularity {score:.4f}.")
     emit(labels.to_frame(), output, lambda: part_sizes(labels).head(ROWS_SHOWN))
 
