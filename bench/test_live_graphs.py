@@ -10,6 +10,7 @@ import graphcore as gx
 from bench.churn import Churn
 from bench.ledger import ledger
 from bench.timing import least_time, timed
+from bench.workloads import generate
 
 APPLY_BATCH, TRACK_BATCH = 10_000, 1000
 # By name: the algorithm, its options, how many batches are timed, and the target.
@@ -29,8 +30,23 @@ def job(name, work):
     return algorithm, options | ({"source": work.sources[0]} if "source" in options else {})
 
 
+@pytest.fixture(scope="module", autouse=True)
+def compiled():
+    """Take every path on a small graph first, so that no timed batch pays for compiling."""
+    work = generate("road", "small", 0)
+    for name in TRACKED:
+        (algorithm, options), churn = job(name, work), Churn(work, 500, weighted="paths" in name)
+        live = gx.DynamicGraph(churn.graph())
+        tracked = live.track(algorithm, **options)
+        for size in [20] * 100 + [1000]:
+            graph, (new, gone) = churn.graph(), churn.batch(size)
+            live.apply(new, gone)
+        tracked.result()
+        algorithm(graph.remove_edges(gone).add_edges(new), **options)
+
+
 def batch_times(apply, churn, size, count):
-    """Time some batches, after one that pays for compiling and for the rows."""
+    """Time some batches, after one that pays for the rows."""
     times = []
     for _ in range(count + 1):
         batch = churn.batch(size)

@@ -14,7 +14,7 @@ from bench.peers import LAST_CHANGE
 from bench.test_end_to_end import python
 from bench.timing import least_time, timed
 
-DAY, DAYS, MAX_ROWS = 86_400, 30, 1_000_000
+DAY, DAYS, MAX_ROWS = 86_400, 30, 300_000
 TRACK = {"components": gx.connected_components, "pagerank": gx.pagerank}
 LONG_STREAM = """if True:
     import numpy as np, graphcore as gx

@@ -52,6 +52,8 @@ def as_id_column(values: ColumnLike, name: str) -> IdColumn:
 
 def _id_series(series: pl.Series) -> pl.Series:
     name = series.name
+    if isinstance(series.dtype, pl.Int64 | pl.Int32) and not series.null_count():
+        return series
     if isinstance(series.dtype, pl.Categorical | pl.Enum):
         series = series.cast(pl.String)
     if series.null_count() or (series.dtype == pl.String and (series == "").any()):

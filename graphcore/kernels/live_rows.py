@@ -5,13 +5,12 @@ twice the room. Each edge has two halves, 2e in the row of its source and 2e + 1
 destination, and each half knows its offset, so a removal swaps in the row's last slot.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from graphcore.kernels.adjacency import Adjacency
 from graphcore.kernels.arrays import (
-    Array,
     Floats,
     Offsets,
     Vertices,
@@ -20,14 +19,17 @@ from graphcore.kernels.arrays import (
     with_room,
 )
 from graphcore.kernels.compile import inline, kernel
-from graphcore.kernels.intrinsics import prefetch
+from graphcore.kernels.intrinsics import fetch_add, prefetch
 from graphcore.kernels.rows import UNWEIGHTED, Rows
-from graphcore.kernels.threads import Share, claims, parallel
+from graphcore.kernels.threads import Share, claims, parallel, workers_for
 
 MAX_EDGES = 2**30 - 1
 _FREE, _GUARD = -1, -2
 _SLACK_SHIFT, _MIN_SLACK, _MIN_ROOM = 3, 2, 4
-_LOOKAHEAD = 8
+# How many items ahead memory is asked for, and how many slots a cache line holds.
+_LOOKAHEAD, _LINE = 8, 16
+# Changing an edge at random costs about as much as scanning so many.
+_MISS_COST = 32
 
 
 class _Arena(NamedTuple):
@@ -119,7 +121,7 @@ class LiveRows:
             )
 
     def insert(self, edges: Vertices, src: Vertices, dst: Vertices, lanes: Floats) -> None:
-        """Insert some edges, whose ends and weights are looked up by their numbers."""
+        """Insert some edges with their ends. Their weights are looked up by their numbers."""
         done = 0
         while True:
             done, self._top, needed = _insert(self._arena, self._top, edges, done, src, dst, lanes)
@@ -131,18 +133,21 @@ class LiveRows:
             )
 
     def remove(self, edges: Vertices, src: Vertices, dst: Vertices) -> None:
-        """Remove some edges, each of which is present."""
-        _remove(self._arena, edges, src, dst)
+        """Remove some edges, each of which is present, given their ends."""
+        workers = workers_for(_MISS_COST * len(edges))
+        parallel(_remove, workers, self._arena, edges, src, dst, grain=1, workers=workers)
 
     def between(self, src: Vertices, dst: Vertices) -> tuple[Vertices, Vertices]:
-        """List the edges of some distinct pairs, with the pair of each. A negative end has none."""
-        room = len(src) + len(src) // 4
+        """List distinct pairs' edges, oldest first, and their pairs. A negative end has none."""
+        room, count = len(src) + len(src) // 4, np.zeros(1, np.int64)
         while True:
-            found = np.empty((2, room), np.int32)
-            count = _find(self.rows(0), self.rows(1), self.halves, src, dst, found)
-            if count <= room:
-                return found[0, :count], found[1, :count]
-            room = count
+            found, rows = np.empty(room, np.int64), (self.rows(0), self.rows(1), self.halves)
+            work = _MISS_COST * len(src)
+            parallel(_find, len(src), *rows, src, dst, found, count, grain=1 << 9, work=work)
+            if count[0] <= room:
+                found = np.sort(found[: count[0]])
+                return found.astype(np.int32), (found >> 32).astype(np.int32)
+            room, count[0] = count[0], 0
 
 
 @kernel
@@ -182,22 +187,22 @@ def _move_slot(arena: _Arena, old: int, new: int) -> None:
         arena.weights[lane, new] = arena.weights[lane, old]
 
 
+@inline
+def _row_of(arena: _Arena, src: Vertices, dst: Vertices, i: int) -> Any:
+    """Give the side and the row of half number `i` of some edges."""
+    return i & (len(arena.starts) - 1), dst[i >> 1] if i & 1 else src[i >> 1]
+
+
 @kernel
 def _insert(
     arena: _Arena, top: int, edges: Vertices, done: int, src: Vertices, dst: Vertices, lanes: Floats
 ) -> tuple[int, int, int]:
     """Insert halves from number `done`. Give how far it got, the top, and the room it needs."""
-    last_side = len(arena.starts) - 1
     for i in range(done, 2 * len(edges)):
-        edge, end = edges[i >> 1], i & 1
-        side, u, v = (
-            end & last_side,
-            dst[edge] if end else src[edge],
-            src[edge] if end else dst[edge],
-        )
-        if (i >> 1) + _LOOKAHEAD < len(edges):
-            later = edges[(i >> 1) + _LOOKAHEAD]
-            prefetch(arena.indices, arena.ends[side, dst[later] if end else src[later]])
+        side, u = _row_of(arena, src, dst, min(i + 2 * _LOOKAHEAD, 2 * len(edges) - 1))
+        prefetch(arena.indices, arena.ends[side, u])
+        edge, half = edges[i >> 1], 2 * edges[i >> 1] + (i & 1)
+        (side, u), v = _row_of(arena, src, dst, i), _row_of(arena, src, dst, i ^ 1)[1]
         start, slot = arena.starts[side, u], arena.ends[side, u]
         if arena.indices[slot] != _FREE:
             room = max(_MIN_ROOM, 2 * (slot - start)) + 1
@@ -208,48 +213,75 @@ def _insert(
             start, slot, top = top, top + slot - start, top + room
             arena.starts[side, u] = start
             _fence(arena, slot, top)
-        arena.indices[slot], arena.halves[slot], arena.ends[side, u] = v, 2 * edge + end, slot + 1
-        arena.offsets[2 * edge + end] = slot - start
+        arena.indices[slot], arena.halves[slot], arena.ends[side, u] = v, half, slot + 1
+        arena.offsets[half] = slot - start
         for lane in range(len(lanes)):
             arena.weights[lane, slot] = lanes[lane, edge]
     return 0, top, 0
 
 
 @kernel
-def _remove(arena: _Arena, edges: Vertices, src: Vertices, dst: Vertices) -> None:
-    last_side = len(arena.starts) - 1
-    for i in range(2 * len(edges)):
-        edge, end = edges[i >> 1], i & 1
-        side, u = end & last_side, dst[edge] if end else src[edge]
-        offset, last = arena.offsets[2 * edge + end], arena.ends[side, u] - 1
-        arena.offsets[arena.halves[last]] = offset
-        _move_slot(arena, last, arena.starts[side, u] + offset)
-        arena.indices[last], arena.ends[side, u] = _FREE, last
+def _remove(share: Share, arena: _Arena, edges: Vertices, src: Vertices, dst: Vertices) -> None:
+    """Each claim is a share of the rows, so the order within a row is that of one thread."""
+    for own, _, _ in claims(share):
+        for i in range(2 * len(edges)):
+            half, (side, u) = 2 * edges[i >> 1] + (i & 1), _row_of(arena, src, dst, i)
+            if u // _LINE % share.size == own:
+                offset, last = arena.offsets[half], arena.ends[side, u] - 1
+                arena.offsets[arena.halves[last]] = offset
+                _move_slot(arena, last, arena.starts[side, u] + offset)
+                arena.indices[last], arena.ends[side, u] = _FREE, last
+
+
+@inline
+def _shorter_row(outgoing: Rows, incoming: Rows, u: int, v: int) -> Any:
+    """Give the slots in which to look for a pair's edges, and the vertex to look for."""
+    if min(u, v) < 0 or max(u, v) >= len(outgoing.starts):
+        return 0, 0, v
+    if incoming.ends[v] - incoming.starts[v] < outgoing.ends[u] - outgoing.starts[u]:
+        return incoming.starts[v], incoming.ends[v], u
+    return outgoing.starts[u], outgoing.ends[u], v
+
+
+@inline
+def _expect_pairs(outgoing: Rows, incoming: Rows, src: Vertices, dst: Vertices, pair: int) -> None:
+    far, near = min(pair + _LOOKAHEAD, len(src) - 1), min(pair + _LOOKAHEAD // 2, len(src) - 1)
+    for rows, u in ((outgoing, src[far]), (incoming, dst[far])):
+        prefetch(rows.starts, u)
+        prefetch(rows.ends, u)
+    start, end, _ = _shorter_row(outgoing, incoming, src[near], dst[near])
+    for slot in range(start, min(end + _LINE - 1, start + 8 * _LINE), _LINE):
+        prefetch(outgoing.indices, slot)
 
 
 @kernel
 def _find(
-    outgoing: Rows, incoming: Rows, halves: Vertices, src: Vertices, dst: Vertices, found: Array
-) -> int:
-    count, indices = 0, outgoing.indices
-    for pair in range(len(src)):
-        u, v = src[pair], dst[pair]
-        if u < 0 or v < 0 or u >= len(outgoing.starts) or v >= len(outgoing.starts):
-            continue
-        start, end, other = outgoing.starts[u], outgoing.ends[u], v
-        if incoming.ends[v] - incoming.starts[v] < end - start:
-            start, end, other = incoming.starts[v], incoming.ends[v], u
-        # Counting a stretch first is vectorised, and most stretches have no hit.
-        for first in range(start, end, 32):
-            hits, last = 0, first + 32 if first + 32 < end else end
-            for slot in range(first, last):
-                hits += indices[slot] == other
-            for slot in range(first, last if hits else first):
-                # An undirected loop has both its halves in this row.
-                if indices[slot] == other and not (
-                    u == v and halves[slot] & 1 and outgoing.starts[u] == incoming.starts[u]
-                ):
-                    if count < found.shape[1]:
-                        found[0, count], found[1, count] = halves[slot] >> 1, pair
-                    count += 1
-    return count
+    share: Share,
+    outgoing: Rows,
+    incoming: Rows,
+    halves: Vertices,
+    src: Vertices,
+    dst: Vertices,
+    found: Offsets,
+    count: Offsets,
+) -> None:
+    """List ``pair << 32 | edge`` in any order, and count even those that there is no room for."""
+    indices = outgoing.indices
+    for _, lo, hi in claims(share):
+        for pair in range(lo, hi):
+            _expect_pairs(outgoing, incoming, src, dst, pair)
+            u, v = src[pair], dst[pair]
+            start, end, other = _shorter_row(outgoing, incoming, u, v)
+            # Counting a stretch first is vectorised, and most stretches have no hit.
+            for first in range(start, end, 32):
+                hits, last = 0, first + 32 if first + 32 < end else end
+                for slot in range(first, last):
+                    hits += indices[slot] == other
+                for slot in range(first, last if hits else first):
+                    # An undirected loop has both its halves in this row.
+                    if indices[slot] == other and not (
+                        u == v and halves[slot] & 1 and outgoing.starts[u] == incoming.starts[u]
+                    ):
+                        at = fetch_add(count, 0, 1)
+                        if at < len(found):
+                            found[at] = pair << 32 | halves[slot] >> 1

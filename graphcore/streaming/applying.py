@@ -24,7 +24,7 @@ def carry_out(plan: Plan, trackers: list[Tracked]) -> None:
     delta = Delta(state, removed, afresh)
     for tracker in trackers:
         tracker.before_removal(delta)
-    state.unlink(removed)
+    state.unlink(removed, delta.removed.src, delta.removed.dst)
     state.retire(plan.removed)
     for tracker in trackers:
         tracker.after_removal(delta)

@@ -99,7 +99,7 @@ def _keys_of(state: LiveState, rows: EdgeRows, what: str) -> IdColumn:
 
 
 class Matches(NamedTuple):
-    """Rows, and the existing `edges` that they could mean, oldest first, each with its class."""
+    """Rows, and the existing `edges` that they could mean, oldest first within each class."""
 
     row_classes: Vertices
     edges: Vertices
@@ -118,9 +118,10 @@ def candidates(
     pairs = KeyTable(len(src))
     classes = pairs.intern(pair_keys(src, dst, state.directed))
     if bulk:
-        edges = state.living_edges()
-        edge_classes = pairs.find(pair_keys(state.src[edges], state.dst[edges], state.directed))
-        edges, edge_classes = edges[edge_classes != MISSING], edge_classes[edge_classes != MISSING]
+        made = slice(state.edges_made)
+        edge_classes = pairs.find(pair_keys(state.src[made], state.dst[made], state.directed))
+        edges = np.flatnonzero((edge_classes != MISSING) & state.alive[made]).astype(np.int32)
+        edge_classes = edge_classes[edges]
     else:
         firsts = first_rows(classes, 0, pairs.count)
         live = state.any_rows()
@@ -128,9 +129,6 @@ def candidates(
         if state.directed and not live.directed:
             forward = state.src[edges] == src[firsts][edge_classes]
             edges, edge_classes = edges[forward], edge_classes[forward]
-        if (edge_classes[1:] == edge_classes[:-1]).any():
-            by_age = edges.argsort()
-            edges, edge_classes = edges[by_age], edge_classes[by_age]
     names = (
         rows.columns.columns
         if on is None

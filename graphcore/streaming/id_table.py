@@ -20,7 +20,11 @@ class IdTable:
         self._integers: Offsets = np.empty(0, np.int64)
         self._texts = RowLog(pl.DataFrame(schema={"id": pl.String}))
         self.is_text, self._negative, self._unsigned = isinstance(ids, pl.Series), False, False
+        # The ids below this are their own numbers.
+        self._plain = 0
         self.intern(ids, "the ids")
+        if not self.is_text and np.array_equal(ids, np.arange(len(ids))):
+            self._plain = len(ids)
 
     def __len__(self) -> int:
         return self._table.count
@@ -46,8 +50,17 @@ class IdTable:
             raise InputError("ids are both negative and above 2**63; cast them to text")
         return ids.astype(np.int64, copy=False)
 
+    def _are_plain(self, ids: IdColumn) -> bool:
+        return (
+            isinstance(ids, np.ndarray)
+            and ids.min(initial=0) >= 0
+            and ids.max(initial=0) < self._plain
+        )
+
     def find(self, ids: IdColumn, name: str) -> Vertices:
         """Give each id's number, or `MISSING`."""
+        if self._are_plain(ids):
+            return np.array(ids, np.int32)
         codes = self._table.find(self._keys(ids, name))
         if isinstance(ids, pl.Series) and len(self) and self.is_text:
             codes[(self.take(np.maximum(codes, 0)) != ids).to_numpy()] = MISSING
@@ -55,6 +68,8 @@ class IdTable:
 
     def intern(self, ids: IdColumn, name: str) -> Vertices:
         """Give each id's number, adding those that are new."""
+        if self._are_plain(ids):
+            return np.array(ids, np.int32)
         keys, known = self._keys(ids, name), len(self)
         codes = self._table.intern(keys)
         if len(self) > known:

@@ -141,19 +141,19 @@ class LiveState:
         self._retired = with_room(self._retired, count)
         self._retired[self._num_retired : count], self._num_retired = edges, count
 
-    def unlink(self, edges: Vertices) -> None:
+    def unlink(self, edges: Vertices, src: Vertices, dst: Vertices) -> None:
         """Take edges out, perhaps to put them back with other weights."""
         self.alive[edges] = False
         self.num_edges -= len(edges)
         for rows in self._rows.values():
-            rows.remove(edges, self.src, self.dst)
+            rows.remove(edges, src, dst)
 
     def link(self, edges: Vertices) -> None:
         """Put in edges whose ends and lanes are set."""
         self.alive[edges] = True
         self.num_edges += len(edges)
         for rows in self._rows.values():
-            rows.insert(edges, self.src, self.dst, self.lanes)
+            rows.insert(edges, self.src[edges], self.dst[edges], self.lanes)
 
     def write_edges(self, edges: Vertices, columns: pl.DataFrame) -> None:
         """Set all the columns of some edges."""

@@ -73,9 +73,14 @@ class RowLog:
         names = self.schema.columns if names is None else names
         if not names:
             return frame_of([], len(items))
-        rows = np.full(len(items), _NO_ROW)
-        known = items < len(self._row_of)
-        rows[known] = self._row_of[items[known]]
+        if len(items) and items.max() < len(self._row_of):
+            rows = self._row_of.take(items)
+            if len(items) > self.length // 8 and rows.min() != _NO_ROW:
+                # For so many rows, joining the frames costs less than telling them apart.
+                return pl.concat(self._conformed(f)[names] for f in self._frames).gather(rows)
+        else:
+            rows, known = np.full(len(items), _NO_ROW), items < len(self._row_of)
+            rows[known] = self._row_of[items[known]]
         bounds = offsets_of(np.array([frame.height for frame in self._frames], np.int64))
         owners = bounds.searchsorted(rows, "right") - 1
         pieces, places = [], []

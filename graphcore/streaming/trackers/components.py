@@ -114,13 +114,35 @@ class Components(Partition):
         entries = np.concatenate([before, kept]), np.concatenate([groups, involved])
         labels = self.match(*entries, np.concatenate([np.ones(len(moved), np.int64), stayed]))
         self._labels[entries[1]] = labels
+        self.values[moved] = labels[: len(moved)]
         if (labels[len(moved) :] != kept).any():
-            # Rarely, those that stayed are the minority of their group.
-            moved = np.flatnonzero(self.state.exists[: self.state.size]).astype(np.int32)
-            before, groups = self.values[moved], self._forest.groups[moved]
-        self.values[moved] = self._labels[groups]
+            # Those that stayed were the minority. They are connected, and touch a changed edge.
+            rows, ends = self.state.rows(both_ways=True).rows(), delta.ends
+            ends = ends[self.state.exists[ends]]
+            _flood(rows, self._forest, self._labels, self.values, ends, self.journal)
+            moved, before = map(
+                np.concatenate, zip((moved, before), self.drain_journal(), strict=True)
+            )
         changed = self.values[moved] != before
         return moved[changed], before[changed]
+
+
+@kernel
+def _flood(
+    rows: Rows, forest: _Forest, labels: Offsets, values: Offsets, roots: Vertices, journal: Journal
+) -> None:
+    """Give its group's label to each vertex that lacks it, and that a root reaches through such."""
+    head = 0
+    for root in roots:
+        label = labels[forest.groups[root]]
+        if values[root] != label:
+            note(journal, root, values[root])
+        while head < journal.length[0]:
+            u, head = journal.vertices[head], head + 1
+            values[u] = label
+            for slot in range(rows.starts[u], rows.ends[u]):
+                if values[rows.indices[slot]] != label:
+                    note(journal, rows.indices[slot], values[rows.indices[slot]])
 
 
 @inline

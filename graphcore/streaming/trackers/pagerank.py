@@ -7,6 +7,7 @@ has spread, whole sweeps run on tiles that are kept from batch to batch, with th
 changed since as a correction. A sweep computes r from nothing, so no error builds up.
 """
 
+import math
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -16,6 +17,7 @@ from graphcore.kernels.arrays import Array, Floats, Vertices, with_room
 from graphcore.kernels.compile import inline, kernel
 from graphcore.kernels.reduce import Sum, reduce_values
 from graphcore.kernels.rows import UNWEIGHTED, Rows, row_sums, weight_at
+from graphcore.kernels.threads import Share, claims, count_chunks, parallel
 from graphcore.kernels.tiles import Tiling
 from graphcore.streaming.batches import distinct
 from graphcore.streaming.live_state import LiveState
@@ -24,8 +26,10 @@ from graphcore.streaming.trackers.base import Delta
 from graphcore.streaming.trackers.incremental import NOBODY, Incremental
 
 _DEFAULT_THRESHOLD = 0.01
-# A pushed edge costs about as much as this many in a sweep.
-_PUSH_COST = 12
+# What a pushed edge costs, and a pass over the vertices for each, in edges of a sweep.
+_PUSH_COST, _VERTEX_COST = 40, 4
+# Each batch that does not try pushing thinks so much better of it.
+_OPTIMISM = 1.03
 # Only residuals this many times the mean for their degree are pushed.
 _PUSH_FOCUS = 4
 # Tiles are made again once the corrections are this share of the edges.
@@ -113,6 +117,9 @@ class PageRank(Incremental):
         )
         self._corrections: list[tuple[Vertices, Vertices, Floats]] = []
         self._tiling: Tiling | None = None
+        # How much each way has gained for its work. A sweep gains at least the damping.
+        self._push_rate = 1.0
+        self._sweep_rate = (1 - self._damping) / self._sweep_cost
         self._sweep(first=True)
 
     def added(self, delta: Delta) -> bool:
@@ -130,30 +137,57 @@ class PageRank(Incremental):
         born = NOBODY if self._seeds is not None else delta.born
         _follow_edges(walk, self._damping, self._scale, *arcs, senders, strengths, born, delta.died)
         self._unswept += 1
-        spent, edges = 0, len(arcs[0]) + 2 * state.num_edges // (1 + state.directed) + size
         self._measure()
-        while self._bound > _MARGIN * self._tolerance and spent * _PUSH_COST < edges:
-            before, floor = self._bound, _PUSH_FOCUS * self._norm / edges
-            work = _push(rows, weights, walk, self._damping, floor, edges // _PUSH_COST) + size // (
-                4 * _PUSH_COST
-            )
-            self._measure()
-            # A round pays its way if it gains as much as a sweep of the same cost could.
-            spent = (
-                0
-                if self._bound < before * (1 - (1 - self._damping) * work * _PUSH_COST / edges)
-                else edges
-            )
-        for sweeps in range(_MAX_SWEEPS + 1):
-            if self._bound <= _MARGIN * self._tolerance and self._unswept < _BATCHES_BETWEEN_SWEEPS:
+        self._push_while_it_pays()
+        before = self._bound
+        for sweeps in range(_MAX_SWEEPS):
+            if self._is_close and self._unswept < _BATCHES_BETWEEN_SWEEPS:
                 return True
-            if sweeps < _MAX_SWEEPS:
-                self._sweep()
+            self._sweep()
+            if not sweeps:
+                self._sweep_rate = max(self._gain(before), 1 - self._damping) / self._sweep_cost
         return False
+
+    @property
+    def _is_close(self) -> bool:
+        return bool(self._bound <= _MARGIN * self._tolerance)
+
+    @property
+    def _arcs(self) -> int:
+        return 2 * self.state.num_edges // (1 + self.state.directed) + 1
+
+    @property
+    def _sweep_cost(self) -> int:
+        return self._arcs + 2 * _VERTEX_COST * self.state.size
+
+    def _over_vertices(self, function: Any, *arguments: Any) -> Floats:
+        """Run a kernel on all vertices, and give the totals that it keeps by chunk."""
+        size = self.state.size
+        totals = np.zeros((count_chunks(size), 4))
+        parallel(function, size, self._walk, totals, *arguments)
+        summed: Floats = totals.sum(axis=0)
+        return summed
+
+    def _gain(self, before: float) -> float:
+        """Give the logarithm of the factor by which the bound has fallen."""
+        return math.log(before / self._bound) if 0 < self._bound < before < np.inf else 0.0
+
+    def _push_while_it_pays(self) -> None:
+        """Push while a round gains more for its work than the last batch's first sweep did."""
+        live, size, rounds = self.state.rows(), self.state.size, 0
+        rate = self._push_rate = min(_OPTIMISM * self._push_rate, 1.0)
+        while not self._is_close and rate > self._sweep_rate:
+            before, floor = self._bound, _PUSH_FOCUS * self._norm / (self._arcs + size)
+            edges = live.rows(), live.weights(self.lane)
+            work = _push(*edges, self._walk, self._damping, floor, self.budget)
+            self._measure()
+            rate = self._gain(before) / (_PUSH_COST * work + _VERTEX_COST * size)
+            self._push_rate = self._push_rate if rounds else max(rate, self._sweep_rate / 8)
+            rounds += 1
 
     def _measure(self) -> None:
         """Bound the error of the estimate plus its residual, less the part that is only scale."""
-        self._norm, self._excess, self._mass, self._starts = _totals(self._walk, self.state.size)
+        self._norm, self._excess, self._mass, self._starts = self._over_vertices(_totals).tolist()
         error = self._damping * (self._norm + abs(self._excess)) / (1 - self._damping)
         self._bound = error / self._mass if self._mass > 0 and self._starts else np.inf
 
@@ -171,27 +205,26 @@ class PageRank(Incremental):
             )
         if first:
             self._measure()
-        sunk = _absorb(
-            walk,
-            size,
+        shift, factor = (
             self._excess / max(self._starts, 1),
             1 / self._mass if self._mass > 0 else 0.0,
         )
+        sunk = self._over_vertices(_absorb, shift, factor)[0]
         self._scale = (1 - self._damping + self._damping * sunk) / max(self._starts, 1)
         inflow = reduce_values(self._tiling.tiles, Sum(), walk.shares, self._weights)
         if len(self._corrections) > 1:
             self._corrections = [tuple(map(np.concatenate, zip(*self._corrections, strict=True)))]  # type: ignore[list-item]
-        arcs = self._corrections[0] if self._corrections else (NOBODY, NOBODY, np.empty(0))
-        _compute_residuals(walk, size, self._damping, self._scale, inflow, *arcs)
+        parallel(_compute_residuals, size, walk, self._damping, self._scale, inflow)
+        for arcs in self._corrections:
+            _send(walk, self._damping, *arcs)
         self._unswept = 0
         self._measure()
 
     def followed(self, delta: Delta) -> tuple[Array, Array]:
         """Work out the ranks, and report those that moved far enough since they last were."""
         self._ranks = with_room(self._ranks, self.state.size)
-        _read_ranks(
-            self._walk, self.state.size, self._excess / self._starts, 1 / self._mass, self._ranks
-        )
+        step = self._excess / self._starts, 1 / self._mass
+        parallel(_read_ranks, self.state.size, self._walk, *step, self._ranks)
         return self.differences(self.values)
 
     def differences(self, before: Array) -> tuple[Array, Array]:
@@ -237,6 +270,12 @@ def _divisor(walk: _Walk, v: int) -> float:
 
 
 @kernel
+def _send(walk: _Walk, damping: float, src: Vertices, dst: Vertices, weights: Floats) -> None:
+    for i in range(len(src)):
+        walk.residuals[dst[i]] += damping * walk.shares[src[i]] * weights[i]
+
+
+@kernel
 def _follow_edges(
     walk: _Walk,
     damping: float,
@@ -254,8 +293,7 @@ def _follow_edges(
         if walk.strengths[senders[i]] == 0 and strengths[i] > 0:
             walk.shares[senders[i]] /= strengths[i]
             walk.strengths[senders[i]] = strengths[i]
-    for i in range(len(src)):
-        walk.residuals[dst[i]] += damping * walk.shares[src[i]] * weights[i]
+    _send(walk, damping, src, dst, weights)
     for i in range(len(senders)):
         u = senders[i]
         estimate = walk.shares[u] * _divisor(walk, u)
@@ -290,12 +328,14 @@ def _push(
 
 
 @kernel
-def _totals(walk: _Walk, size: int) -> tuple[float, float, float, float]:
-    norm = excess = mass = starts = 0.0
-    for v in range(size):
-        norm, excess = norm + abs(walk.residuals[v]), excess + walk.residuals[v]
-        mass, starts = mass + walk.shares[v] * _divisor(walk, v), starts + walk.restart[v]
-    return norm, excess, mass, starts
+def _totals(share: Share, walk: _Walk, totals: Floats) -> None:
+    for chunk, lo, hi in claims(share):
+        norm = excess = mass = starts = 0.0
+        for v in range(lo, hi):
+            norm, excess = norm + abs(walk.residuals[v]), excess + walk.residuals[v]
+            mass, starts = mass + walk.shares[v] * _divisor(walk, v), starts + walk.restart[v]
+        totals[chunk, 0], totals[chunk, 1] = norm, excess
+        totals[chunk, 2], totals[chunk, 3] = mass, starts
 
 
 @inline
@@ -306,38 +346,32 @@ def _stepped(walk: _Walk, v: int, shift: float, factor: float) -> float:
 
 
 @kernel
-def _absorb(walk: _Walk, size: int, shift: float, factor: float) -> float:
-    """Make the ranks the estimate, and give what the sinks hold."""
-    sunk = 0.0
-    for v in range(size):
-        rank = _stepped(walk, v, shift, factor)
-        walk.shares[v] = rank / _divisor(walk, v)
-        sunk += 0.0 if walk.strengths[v] > 0 else rank
-    return sunk
+def _absorb(share: Share, walk: _Walk, totals: Floats, shift: float, factor: float) -> None:
+    """Make the ranks the estimate, and total what the sinks hold."""
+    for chunk, lo, hi in claims(share):
+        sunk = 0.0
+        for v in range(lo, hi):
+            rank = _stepped(walk, v, shift, factor)
+            walk.shares[v] = rank / _divisor(walk, v)
+            sunk += 0.0 if walk.strengths[v] > 0 else rank
+        totals[chunk, 0] = sunk
 
 
 @kernel
-def _read_ranks(walk: _Walk, size: int, shift: float, factor: float, ranks: Floats) -> None:
-    for v in range(size):
-        ranks[v] = max(_stepped(walk, v, shift, factor), 0.0)
+def _read_ranks(share: Share, walk: _Walk, shift: float, factor: float, ranks: Floats) -> None:
+    for _, lo, hi in claims(share):
+        for v in range(lo, hi):
+            ranks[v] = max(_stepped(walk, v, shift, factor), 0.0)
 
 
 @kernel
 def _compute_residuals(
-    walk: _Walk,
-    size: int,
-    damping: float,
-    scale: float,
-    inflow: Floats,
-    src: Vertices,
-    dst: Vertices,
-    weights: Floats,
+    share: Share, walk: _Walk, damping: float, scale: float, inflow: Floats
 ) -> None:
-    for v in range(size):
-        arriving = damping * inflow[v] if v < len(inflow) else 0.0
-        walk.residuals[v] = scale * walk.restart[v] + arriving - walk.shares[v] * _divisor(walk, v)
-    for i in range(len(src)):
-        walk.residuals[dst[i]] += damping * walk.shares[src[i]] * weights[i]
+    for _, lo, hi in claims(share):
+        for v in range(lo, hi):
+            arriving = scale * walk.restart[v] + (damping * inflow[v] if v < len(inflow) else 0.0)
+            walk.residuals[v] = arriving - walk.shares[v] * _divisor(walk, v)
 
 
 @kernel
