@@ -59,7 +59,7 @@ def _id_series(series: pl.Series) -> pl.Series:
     if series.null_count() or (series.dtype == pl.String and (series == "").any()):
         raise InputError(
             f"{name} is empty in row {is_blank(series).arg_max()} (counting from 0); "
-            "fill it in, or pass drop_empty=True to leave out edges without an endpoint"
+            "fill it in or leave such rows out, as drop_empty=True does when a graph is built"
         )
     if series.dtype == pl.String:
         return series.rechunk()

@@ -40,6 +40,8 @@ def as_series(values: ColumnLike, name: str, *, copy: bool = True) -> pl.Series:
             return as_series(values.data, name).scatter(masked, None)
         if isinstance(values, np.ndarray) and values.dtype.kind not in "OT":
             native = values.dtype.newbyteorder("=")
+            if native.kind in "mM" and np.datetime_data(native)[0] in ("h", "m", "s"):
+                native, copy = np.dtype(f"{native.kind}8[ms]"), True
             return pl.Series(name, np.array(values, native, copy=copy or None))
         if from_pandas(values) and hasattr(values, "name"):
             return pl.Series(name, values.copy() if copy else values, nan_to_null=True)  # type: ignore[attr-defined]

@@ -122,9 +122,16 @@ class RecordParser:
             else None
         )
 
+    def unified(self, data: bytes) -> bytes:
+        """Make each line end a line feed. Spreadsheets on old Macs end theirs with a return."""
+        if b"\r" not in data:
+            return data
+        data = data.replace(b"\r\n", b"\n")
+        return data.replace(b"\r", b"\n") if self.format in ("csv", "edges") else data
+
     def parse(self, data: bytes, where: str) -> Parsed:
         """Parse bytes that end with a line."""
-        lines = self._decoded(data)
+        lines = self._decoded(data := self.unified(data))
         if self.format == "lines":
             rows: pl.DataFrame | None = lines.series().to_frame()
             if rows is not None and lines.rejected:
@@ -139,10 +146,7 @@ class RecordParser:
         return Parsed(rows, rejected, data.count(b"\n"))
 
     def _decoded(self, data: bytes) -> _Lines:
-        encoding, data = (
-            self._options.encoding,
-            data.replace(b"\r\n", b"\n") if b"\r" in data else data,
-        )
+        encoding = self._options.encoding
         with contextlib.suppress(UnicodeError):
             text = data.decode(encoding)
             return _Lines(text.removeprefix("\ufeff") if self._is_new else text)

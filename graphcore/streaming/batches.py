@@ -200,6 +200,24 @@ def refuse_unmatched(rows: EdgeRows, unmatched: Flags, what: str) -> None:
         )
 
 
+def refuse_other_ends(state: LiveState, rows: EdgeRows, matches: Matches, what: str) -> None:
+    """Raise for a row whose key belongs to an edge between other vertices than it names."""
+    if rows.ends is None or state.key not in rows.columns.columns:
+        return
+    edge_of_class = np.full(matches.num_classes, MISSING, np.int32)
+    edge_of_class[matches.edge_classes] = matches.edges
+    edges = edge_of_class[matches.row_classes]
+    found = np.flatnonzero(edges != MISSING)
+    src, dst = (state.ids.find(end, what)[found] for end in rows.ends)
+    named = pair_keys(src, dst, state.directed)
+    wrong = named != pair_keys(state.src[edges[found]], state.dst[edges[found]], state.directed)
+    if wrong.any():
+        raise InputError(
+            f"of {what}, {rows.describe(int(found[wrong.argmax()]))} has the key of an edge with "
+            "other ends; nothing was applied"
+        )
+
+
 def refuse_repeated_keys(state: LiveState, new: Additions, removed: Vertices) -> None:
     """Raise if two edges would share a key."""
     if not len(new.keys):
@@ -207,10 +225,24 @@ def refuse_repeated_keys(state: LiveState, new: Additions, removed: Vertices) ->
     holders = _by_key(state, new.keys)
     clash = ~pl.Series(new.keys).is_first_distinct().to_numpy()
     clash |= np.isin(holders.row_classes, holders.edge_classes[~np.isin(holders.edges, removed)])
+    _refuse_clash(new.columns[str(state.key)], clash)
+
+
+def refuse_keys_shared_in_passing(
+    keys: pl.Series, matches: Matches, adds: Flags, taken: Vertices
+) -> None:
+    """Raise if a signed row adds a key that is in use, even if a later row removes one."""
+    steps = pl.DataFrame(
+        {"key": matches.row_classes, "step": adds - (taken != MISSING).astype(int)}
+    )
+    holders = steps.select(pl.col("step").cum_sum().over("key")).to_series().to_numpy()
+    before = np.bincount(matches.edge_classes, minlength=matches.num_classes)
+    _refuse_clash(keys, holders + before[matches.row_classes] > 1)
+
+
+def _refuse_clash(keys: pl.Series, clash: Flags) -> None:
     if clash.any():
-        raise InputError(
-            f"two edges would have the key {new.columns[str(state.key)][int(clash.argmax())]!r}"
-        )
+        raise InputError(f"two edges would have the key {keys[int(clash.argmax())]!r}")
 
 
 def edges_at(state: LiveState, vertices: Vertices, *, bulk: bool) -> Array:

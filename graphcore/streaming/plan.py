@@ -75,6 +75,7 @@ class Plan:
     def removals(self, rows: EdgeRows, on: Sequence[str] | None, skip: bool) -> None:
         """Take out one edge for each row."""
         matches = batches.candidates(self.state, rows, on, "remove=", bulk=self.bulk)
+        batches.refuse_other_ends(self.state, rows, matches, "remove=")
         taken = batches.resolve(matches, _NO_SIGNS)
         if not skip:
             batches.refuse_unmatched(rows, taken == MISSING, "remove=")
@@ -94,6 +95,8 @@ class Plan:
             edges=matches.edges[present], edge_classes=matches.edge_classes[present]
         )
         taken, existing = batches.resolve(matches, adds), len(matches.edges)
+        if (key := self.state.key) is not None and len(adds):
+            batches.refuse_keys_shared_in_passing(rows.columns[key], matches, adds, taken)
         if not skip:
             batches.refuse_unmatched(rows, ~adds & (taken == MISSING), "events=")
         self.skipped += int(np.count_nonzero(~adds & (taken == MISSING)))
@@ -128,6 +131,7 @@ class Plan:
         """Set columns on the edges that stay."""
         state = self.state
         matches = batches.candidates(state, rows, (), "update=", bulk=self.bulk)
+        batches.refuse_other_ends(state, rows, matches, "update=")
         staying = ~np.isin(matches.edges, self.removed)
         unmatched = ~np.isin(matches.row_classes, matches.edge_classes[staying])
         if not skip:

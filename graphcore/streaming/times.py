@@ -65,7 +65,8 @@ class Ticks:
         self._dated, self._whole = dtype in (pl.Datetime, pl.Date), dtype.is_integer()
         if not (self._dated or dtype.is_numeric()):
             raise InputTypeError(
-                f"the times in {name!r} must be datetimes or numbers, not {dtype}; parse them first"
+                f"the times in {name!r} must be datetimes or numbers, not {dtype}; "
+                "write all dates in one spelling, and all with a zone or all without"
             )
         if self._dated and unit is not None:
             raise InputError(f"time_unit= is for numbers, but {name!r} holds datetimes")
@@ -134,8 +135,8 @@ class Ticks:
             ticks = Fraction(str(length)) * self._per_unit
         if ticks.denominator != 1 or not least <= ticks < MAX_TICKS // 2:
             raise InputError(
-                f"{what} must be {'positive' if least else 'at least 0'}, and a whole number of "
-                f"ticks, not {length!r}"
+                f"{what} must be {'positive' if least else 'at least 0'}, and no finer than "
+                f"the times in {self._name!r}, not {length!r}"
             )
         return int(ticks)
 

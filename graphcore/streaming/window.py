@@ -105,9 +105,10 @@ class _Source:
         rows, (src, dst, directed, key, sign, aggregates) = self._rows, self._rules
         if not rows.width:
             return Graph.from_edges([], [], directed=directed)
-        if sign is not None:
+        if sign is not None or key is not None:
             live = DynamicGraph(directed=directed, key=key)
-            live.apply(events=rows, sign=sign, src=src, dst=dst, missing="skip")
+            change: Any = {"add": rows} if sign is None else {"events": rows, "sign": sign}
+            live.apply(**change, src=src, dst=dst, missing="skip")
             rows, src, dst = live.snapshot().edges, "src", "dst"
         return with_aggregates(
             Graph.from_tables(rows, src=src, dst=dst, directed=directed), aggregates

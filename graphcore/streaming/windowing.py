@@ -20,7 +20,9 @@ from graphcore.streaming.row_buffer import RowBuffer, Span, Timed
 from graphcore.streaming.times import MAX_TICKS, Ticks
 
 _NEVER = -MAX_TICKS
-_ON_TIME, _LATE, _EARLY = range(3)
+_ON_TIME, _LATE, _EARLY, _UNTIMED = range(4)
+# So many rows in a row, far ahead and close to each other, mean a gap and not a wrong time.
+_ROWS_AFTER_A_GAP = 5
 
 
 class WindowRules(NamedTuple):
@@ -61,13 +63,17 @@ class Windower:
         self._rules, self._panes, self._count = rules, panes, 0
         self._buffer = RowBuffer(panes.merged if panes else None)
         self.ticks: Ticks | None = None
+        self._length = self._slide = self._lateness = self._skew = 0
         self._latest, self._earliest, self._end = _NEVER, MAX_TICKS, _NEVER
+        # How many of the last rows were far ahead together, and the time of the last.
+        self._ahead = np.zeros(2, np.int64)
 
     def save(self) -> Any:
         """Give the state."""
         return self.ticks and {
             "time": pl.DataFrame(schema={"time": self._dtype}),
             "marks": [self._count, self._latest, self._earliest, self._end],
+            "ahead": self._ahead,
             "rows": self._buffer.save(),
         }
 
@@ -76,6 +82,7 @@ class Windower:
         if saved:
             self._begin(saved["time"].dtypes[0])
             self._count, self._latest, self._earliest, self._end = saved["marks"]
+            self._ahead = saved["ahead"].copy()
             self._buffer.load(saved["rows"])
 
     def _begin(self, dtype: pl.DataType) -> Ticks:
@@ -103,10 +110,16 @@ class Windower:
             if name is None
             else rows[require_column(rows.columns, name, "the stream")]
         )
-        times = (self.ticks or self._begin(column.dtype)).of_times(column)
-        verdicts, strict = np.empty(len(times), np.int8), self._rules.late is None
+        column = column.fill_nan(None) if column.dtype.is_float() else column
+        verdicts, strict = np.full(len(column), _ON_TIME, np.int8), self._rules.late is None
+        times = np.zeros(len(column), np.int64)
+        if timed := column.count():
+            filled = column.fill_null(column.drop_nulls()[:1]) if timed < len(column) else column
+            times = (self.ticks or self._begin(column.dtype)).of_times(filled)
+        if timed < len(column):
+            verdicts[column.is_null().to_numpy()] = _UNTIMED
         timing = (self._length, self._slide, self._lateness, self._skew)
-        judged, self._latest = _judge(times, self._latest, *timing, strict, verdicts)
+        judged, self._latest = _judge(times, self._latest, *timing, strict, self._ahead, verdicts)
         kept = verdicts[:judged] == _ON_TIME
         arrived = Timed(rows[:judged], times[:judged])
         if not kept.all():
@@ -124,7 +137,12 @@ class Windower:
         if judged < len(times):
             raise self._refusal(rows.row(judged), column[judged], verdicts[judged])
 
-    def _refusal(self, row: tuple[Any, ...], time: Any, verdict: int) -> LateDataError:
+    def _refusal(self, row: tuple[Any, ...], time: Any, verdict: int) -> InputError:
+        if verdict == _UNTIMED:
+            return InputError(
+                f"row {self._count} {row} has no time in {self._rules.time!r}; fill it in, or "
+                "pass late= to set such rows aside"
+            )
         assert self.ticks is not None
         latest = self.ticks.as_time(self._latest)
         problem = (
@@ -181,16 +199,21 @@ def _judge(
     lateness: int,
     skew: int,
     strict: bool,
+    ahead: Offsets,
     verdicts: Array,
 ) -> tuple[int, int]:
     """Judge each row or, if `strict`, up to the first not on time. Give the latest time."""
     for i in range(len(times)):
-        time, verdicts[i] = times[i], _ON_TIME
-        if latest != _NEVER and time < latest - lateness:
+        time, run = times[i], 0
+        if verdicts[i] == _UNTIMED or latest == _NEVER:
+            pass
+        elif time < latest - lateness:
             first_end = ((time - length) // slide + 1) * slide + length
             verdicts[i] = _LATE if first_end <= latest - lateness else _ON_TIME
-        elif latest != _NEVER and 0 <= skew < time - latest:
-            verdicts[i] = _EARLY
+        elif 0 <= skew < time - latest:
+            run = ahead[0] + 1 if abs(time - ahead[1]) <= skew else 1
+            verdicts[i] = _EARLY if run < _ROWS_AFTER_A_GAP else _ON_TIME
+        ahead[0], ahead[1] = run, time
         if verdicts[i] == _ON_TIME:
             latest = max(latest, time)
         elif strict:

@@ -35,6 +35,7 @@ def parse(format, *pieces, **options):
         "src,dst,weight\n1,2,0.5\n3,4,2\n",
         "\ufeffSource;Target;Weight\r\n1;2;0,5\r\n\r\n3;4;2\r\n",
         "Calls, by week\n\nfrom, to, weight\n1, 2, 0.5\n# more\n3, 4, 2\n,,\n",
+        "src,dst,weight\r1,2,0.5\r3,4,2\r\n",
         "# from to weight\n1\t2  0.5\n 3 4 2\n",
         'weight,target,source\n"0.5",2,1\nweight,target,source\n2,4,3\n',
     ],
@@ -43,7 +44,7 @@ def test_edge_lists_are_read_as_files_are(text, tmp_path):
     expected = [{"src": 1, "dst": 2, "weight": 0.5}, {"src": 3, "dst": 4, "weight": 2.0}]
     assert parse("edges", text) == (expected, [])
     if not text.startswith("Calls"):
-        assert parse("edges", *text.splitlines(keepends=True)) == (expected, [])
+        assert parse("edges", *(line + "\n" for line in text.split("\n"))) == (expected, [])
 
 
 def test_a_first_row_is_taken_for_neither_title_nor_header():

@@ -239,3 +239,11 @@ def test_ctrl_c_waits_for_the_end_of_a_batch(monkeypatch):
         live.apply({"src": ["c"], "dst": ["d"], "id": [4]}, {"id": [1]})
     assert live.snapshot().edges["id"].to_list() == [2, 3, 4]
     assert_same(degrees.result(), live.snapshot().degrees())
+
+
+@pytest.mark.parametrize("kind", ["remove", "update"])
+def test_ends_beside_a_key_must_be_its_edges(kind):
+    live = gx.DynamicGraph(gx.Graph.from_edges([1], [2], k=[7], directed=False), key="k")
+    with pytest.raises(gx.InputError, match="other ends"):
+        live.apply(**{kind: {"src": [5], "dst": [2], "k": [7]}})
+    assert sum(live.apply(**{kind: {"src": [2], "dst": [1], "k": [7]}})) == 1

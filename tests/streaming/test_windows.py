@@ -145,6 +145,34 @@ def test_a_far_future_time_makes_no_flood_and_loses_nothing_unseen():
     assert [rows for _, _, rows in spans(timed([1, 31]), 10, empty=True)] == [[0], [], [], [1]]
 
 
+def test_the_stream_goes_on_after_a_gap_longer_than_the_skew():
+    times, late = [1, 10**9, 2, *range(100, 107)], []
+    assert spans(timed(times), 10, max_skew=50, late=late) == [
+        (0, 10, [0, 2]),
+        (100, 110, [7, 8, 9]),
+    ]
+    assert pl.concat(late)["t"].to_list() == [10**9, 100, 101, 102, 103]
+
+
+@pytest.mark.parametrize("times", [[None, 1, None, 3], [float("nan"), 1.0, None, 3.0]])
+def test_a_row_without_a_time_is_named_or_set_aside(times):
+    rows, late = pl.DataFrame({"src": range(4), "dst": 9, "t": times}), []
+    stream = gx.streaming.from_batches([rows[:1], rows[1:]])
+    with pytest.raises(gx.InputError, match=r"row 0 .* has no time"):
+        list(stream.graph_windows(10, time="t"))
+    assert [w.num_edges for w in stream.graph_windows(10, time="t", late=late)] == [2]
+    assert pl.concat(late)["src"].to_list() == [0, 2]
+
+
+@pytest.mark.parametrize("track", [{}, {"parts": gx.connected_components}])
+@pytest.mark.parametrize("sign", [None, "s"])
+def test_two_edges_cannot_share_a_key(track, sign):
+    rows = {"src": [1] * 3, "dst": [2] * 3, "k": [7] * 3, "s": [1, 1, -1]}
+    stream = gx.streaming.from_batches(rows | {"t": np.array([1, 2, 3], "M8[s]")})
+    with pytest.raises(gx.InputError, match="key 7"):
+        [w.graph for w in stream.graph_windows("1m", time="t", key="k", sign=sign, track=track)]
+
+
 def test_every_kind_of_time_gives_the_same_windows():
     seconds = np.array([0, 3599, 3600, 7199, 7200]) + 1_700_002_800
     expected = [[0, 1], [2, 3], [4]]

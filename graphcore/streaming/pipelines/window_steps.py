@@ -123,13 +123,11 @@ class Windows(Step):
         progress, output = self._setting.progress, self._rules.late
         progress.late += rows.height
         if output == "reject":
-            position = pl.lit(f"{self._rules.time} ") + pl.col(str(self._rules.time)).cast(
-                pl.String
-            )
+            time = pl.col(str(self._rules.time)).cast(pl.String).replace("NaN", None)
+            position = f"{self._rules.time} " + time.fill_null("empty")
+            reason = pl.when(time.is_null()).then(pl.lit("no time")).otherwise(pl.lit("late"))
             record = pl.struct(pl.all()).struct.json_encode()
-            progress.rejected.append(
-                rows.select(position=position, record=record, reason=pl.lit("late"))
-            )
+            progress.rejected.append(rows.select(position=position, record=record, reason=reason))
         elif not progress.quiet:
             getattr(output, "append", output)(rows)
 

@@ -128,7 +128,7 @@ class _Topic(TextSource):
             data = b"\n".join([*(values := [v.replace(b"\n", b" ") for v in values]), b""])
 
         def locate(lines: pl.Series) -> pl.Series:
-            ends = np.cumsum([value.count(b"\n") + 1 for value in values])
+            ends = np.cumsum([self.parser.unified(value + b"\n").count(b"\n") for value in values])
             own = (messages[i] for i in ends.searchsorted(lines.to_numpy(), "right"))
             return pl.Series(
                 [f"{self._topic}, partition {m.partition()}, offset {m.offset()}" for m in own]
