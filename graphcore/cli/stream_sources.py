@@ -64,7 +64,8 @@ def _text_options(reading: dict[str, Any], schema: str | None) -> tuple[str, dic
     format = reading["format"] or "edges"
     types = dict(pair.rpartition(":")[::2] for pair in split_names(schema) or [])
     if format == "json":
-        return format, {"schema": types, "encoding": reading["encoding"]}
+        ends = [reading[end] or end for end in ("src", "dst")]
+        return format, {"schema": types, "encoding": reading["encoding"], "required": ends}
     if format not in ("edges", "csv", "tsv"):
         raise InputError(f"--format for a stream is edges, csv, tsv or json, not {format!r}")
     options = {name: reading[name] for name in ("src", "dst", "id_type", *_TEXT_OPTIONS)}

@@ -1,6 +1,7 @@
 """What the first lines of a stream of delimited text say about the rest."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import polars as pl
@@ -36,6 +37,8 @@ def find_layout(
     if not (rows := dialect.sample(lines)):
         return None
     top, rows = rows[0], edge_list.without_titles(rows, dialect, wanted, options.header)
+    if known and not edges and options.header is not False:
+        rows = _from_known_header(dialect.sample(lines), known) or rows
     first = rows[0]
     comments = [line.strip() for line in lines[: first.line - 1] if dialect.is_comment(line)]
     has_header = options.header
@@ -43,6 +46,15 @@ def find_layout(
         has_header = (
             _heads_edges(rows, wanted) if edges else _heads_table(first.cells, wanted, known)
         )
+    if not (edges or has_header) and options.comments is None and separator != BLANKS:
+        # A cell may start with such a mark too, as "# of items" does.
+        fitting = [line for line in comments if len(dialect.split(line)) == len(first.cells) > 1]
+        if fitting:
+            kept = [
+                "" if dialect.is_comment(line) and line.strip() not in fitting else line
+                for line in lines
+            ]
+            return find_layout(kept, wanted, replace(options, comments=""), known, edges=False)
     header, width = first.cells if has_header else None, len(first.cells)
     if edges:
         edge_list.refuse_other_formats(comments, rows, wanted.where)
@@ -88,9 +100,24 @@ def _heads_edges(rows: list[Row], wanted: Wanted) -> bool:
     return edge_list.is_header(rows, positions, [body.to_series(i) for i in positions], wanted)
 
 
+def shares_names(cells: list[str], names: Sequence[str]) -> bool:
+    """Tell a header by some names. One cell of a row may equal a name by chance."""
+    words, known = [cell.lower() for cell in cells], [name.lower() for name in names]
+    in_place = any(map(str.__eq__, words, known)) and not any(map(NUMBER.fullmatch, cells))
+    return in_place or len(set(words) & set(known)) >= min(2, len(known))
+
+
+def _from_known_header(rows: list[Row], known: Sequence[str]) -> list[Row]:
+    """Skip the titles above a row with known names, which must be narrower than it."""
+    for number, row in enumerate(rows):
+        if shares_names(row.cells, known):
+            is_top = all(sum(map(bool, own.cells)) < len(row.cells) for own in rows[:number])
+            return rows[number:] if is_top else []
+    return []
+
+
 def _heads_table(cells: list[str], wanted: Wanted, known: Sequence[str]) -> bool:
-    if names := wanted.names or known:
-        shared = {name.lower() for name in names} & {cell.lower() for cell in cells}
-        # One cell of a row may equal a name by chance.
-        return len(shared) >= min(2, len(names))
-    return not any(map(NUMBER.fullmatch, cells))
+    names, has_numbers = wanted.names or known, any(map(NUMBER.fullmatch, cells))
+    if names and (len(names) == len(cells) or wanted.names or has_numbers):
+        return shares_names(cells, names)
+    return not has_numbers

@@ -1,6 +1,6 @@
 """The types of a stream's columns, which its first values decide and later ones must have."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import polars as pl
@@ -37,10 +37,16 @@ class RecordTypes:
     """
 
     def __init__(
-        self, declared: dict[str, pl.DataType], decimal: str | None, *, edges: bool
+        self,
+        declared: dict[str, pl.DataType],
+        decimal: str | None,
+        required: Sequence[str],
+        *,
+        edges: bool,
     ) -> None:
         self.types, self.declared, self.decimal = dict(declared), declared, decimal
         self._ends = _ENDS if edges else []
+        self.required = [required] if isinstance(required, str) else list(required)
 
     def convert(self, cells: pl.DataFrame, where: str) -> tuple[pl.DataFrame, pl.Series | None]:
         """Give text cells their types and, if any row is malformed, the reason for each row."""
@@ -48,9 +54,11 @@ class RecordTypes:
         columns, reasons = [], []
         for column in cells:
             values, wrong = self._converted(column)
+            if column.name in self.required:
+                wrong = values.is_null() if wrong is None else wrong | values.is_null()
             columns.append(values)
             if wrong is not None and wrong.any():
-                is_id, dtype = column.name in self._ends, self.types[column.name]
+                is_id, dtype = column.name in self._ends, self.types.get(column.name)
                 remedy = "id_type='str'" if is_id else "schema="
                 hint = (
                     "" if column.name in self.declared else f" like those before it (see {remedy})"
@@ -108,7 +116,7 @@ class RecordTypes:
 
     def require(self, names: list[str], where: str) -> None:
         """Refuse a table that lacks a declared column."""
-        if absent := [name for name in self.declared if name not in names]:
+        if absent := [name for name in (*self.declared, *self.required) if name not in names]:
             raise InputError(
-                f"{where} has the columns {', '.join(names)}, but schema= names {absent[0]!r}"
+                f"{where} has the columns {', '.join(names)}, but the schema names {absent[0]!r}"
             )

@@ -13,7 +13,7 @@ from graphcore.io.cells import typed
 from graphcore.io.delimited import parse_block
 from graphcore.io.dialect import BLANKS, Dialect
 from graphcore.io.edge_list import EDGES, Wanted
-from graphcore.io.layout import SAMPLE_LINES, Layout, find_layout
+from graphcore.io.layout import SAMPLE_LINES, Layout, find_layout, shares_names
 from graphcore.io.reading import wants_text
 from graphcore.io.record_types import RecordTypes, declared_types
 from graphcore.io.text_table import TextOptions
@@ -63,6 +63,7 @@ class RecordParser:
         src: str | int | None = None,
         dst: str | int | None = None,
         id_type: Any = None,
+        required: Sequence[str] = (),
         **text_options: Any,
     ) -> None:
         self.format, self._wanted = (
@@ -84,11 +85,13 @@ class RecordParser:
             raise InputError("schema= and columns= need a format such as 'csv' or 'json'")
         if is_text is not None:
             declared |= dict.fromkeys(("src", "dst"), pl.String() if is_text else pl.Int64())
-        self._types = RecordTypes(declared, self._options.decimal, edges=format == "edges")
+        self._types = RecordTypes(
+            declared, self._options.decimal, required, edges=format == "edges"
+        )
         self._layout: Layout | None = None
         # The lines that came before the first row, from which the layout is still to be found.
         self._top: list[str] = []
-        self._is_new = True
+        self._is_new, self._may_be_new = True, False
 
     def save(self) -> Any:
         """Give what the text so far has decided."""
@@ -110,6 +113,10 @@ class RecordParser:
     def begin_file(self) -> None:
         """Expect a title and a header again, perhaps with the columns in another order."""
         self._is_new, self._top = True, []
+
+    def allow_header(self) -> None:
+        """Start afresh if the next line is a header, and otherwise go on with the same columns."""
+        self._may_be_new = True
 
     @property
     def no_rows(self) -> pl.DataFrame | None:
@@ -179,22 +186,43 @@ class RecordParser:
         return rows.filter(reasons.is_null())
 
     def _delimited(self, lines: _Lines, where: str) -> pl.DataFrame | None:
+        if self._may_be_new and self._layout and self._layout.header:
+            first = Dialect(self._layout.separator, self._options.quote, "").split(
+                lines.text.lstrip().partition("\n")[0]
+            )
+            self._is_new |= shares_names(first, self._layout.header)
+        self._may_be_new = False
         if self._is_new and not self._find_layout(lines, where):
             return None
         assert self._layout is not None
         names, marks = self._layout.names, self._options.comments
+        dialect = Dialect(self._layout.separator, self._options.quote, "")
         # Hashtags are ids too, so among rows only a mark with a blank after it starts a comment.
         if any(mark in lines.text for mark in ("#%" if marks is None else marks)):
             comment = r"[#%](?:[ \t].*)?" if marks is None else f"[{re.escape(marks)}].*"
-            lines.text = re.sub(f"(?m)^{comment}$", "", lines.text)
-        dialect = Dialect(self._layout.separator, self._options.quote, "")
+            may_be_row = marks is None and self.format == "csv" and dialect.separator != BLANKS
+
+            def kept(line: re.Match[str]) -> str:
+                return (
+                    line[0] if may_be_row and len(dialect.split(line[0])) == len(names) > 1 else ""
+                )
+
+            lines.text = re.sub(f"(?m)^{comment}$", kept, lines.text)
         if not (dialect.quote and dialect.quote in lines.text):
             with contextlib.suppress(InputError):
                 return _named(
                     parse_block(lines.text, where, 1, dialect, len(names))[0].cells, names
                 )
         unsound = ~lines.series().str.contains(_row_pattern(dialect, len(names)))
-        lines.reject(unsound.arg_true(), f"it is not a row of {len(names)} cells")
+        reason, odd = f"it is not a row of {len(names)} cells", lines.series().filter(unsound)
+        hint = (
+            pl.when(odd.str.starts_with('{"'))
+            .then(pl.lit(" (see format='json')"))
+            .when(odd.str.count_matches(dialect.quote or "\0", literal=True) % 2 == 1)
+            .then(pl.lit(" (see quote=None)"))
+            .otherwise(pl.lit(""))
+        )
+        lines.reject(unsound.arg_true(), pl.select(reason + hint).to_series())
         return _named(parse_block(lines.text, where, 1, dialect, len(names))[0].cells, names)
 
     def _find_layout(self, lines: _Lines, where: str) -> bool:
@@ -237,13 +265,17 @@ class RecordParser:
         if not text or text.isspace():
             return None
         data, types = text.encode(), self._types.types
+        empty = dict.fromkeys(self._types.required, pl.String())
         if not self._types.declared:
             found = pl.scan_ndjson(data, infer_schema_length=None).collect_schema()
             for name, dtype in found.items():
-                if name not in types and dtype != pl.Null:
+                if dtype == pl.Null:
+                    empty[name] = pl.String()
+                elif name not in types:
                     types[name] = self._json_type(data, name, dtype)
+        schema = {k: v if v.is_nested() else pl.String() for k, v in types.items()}
         return pl.read_ndjson(
-            data, schema={k: v if v.is_nested() else pl.String for k, v in types.items()}
+            data, schema=schema | {k: v for k, v in empty.items() if k not in schema}
         )
 
     def _json_type(self, data: bytes, name: str, dtype: pl.DataType) -> pl.DataType:

@@ -118,6 +118,10 @@ class Stream:
         [[(2,)]]
         """
         frames.refuse_functions("filter", *predicates)
+        if any(isinstance(own, str) for own in predicates):
+            raise InputTypeError(
+                "filter takes expressions, as in pl.col('n') > 1; for text use sql"
+            )
         return self._frames("filter", lambda rows: rows.filter(*predicates), predicates=predicates)
 
     def transform(

@@ -66,7 +66,7 @@ class Ticks:
         if not (self._dated or dtype.is_numeric()):
             raise InputTypeError(
                 f"the times in {name!r} must be datetimes or numbers, not {dtype}; "
-                "write all dates in one spelling, and all with a zone or all without"
+                "look for a word among them, or dates with and without a zone (see schema=)"
             )
         if self._dated and unit is not None:
             raise InputError(f"time_unit= is for numbers, but {name!r} holds datetimes")

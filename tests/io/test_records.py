@@ -146,3 +146,22 @@ def test_lines_are_kept_as_they_are():
 def test_mistakes_are_named(format, options, message):
     with pytest.raises(gx.GraphError, match=message):
         parse(format, "a,b\n1,2\n", **options)
+
+
+def test_a_row_or_a_header_may_start_like_a_comment():
+    rows, _ = parse("csv", "# made today\n# of items,who\n1,a\n", "# note\n")
+    assert rows == [{"# of items": 1, "who": "a"}]
+    rows, _ = parse("csv", "item,n\n# 10 screws,5\n# note\nnail,3\n")
+    assert [row["item"] for row in rows] == ["# 10 screws", "nail"]
+
+
+def test_a_partial_schema_finds_its_header_or_says_that_it_lacks_a_name():
+    text = "Payments\nwho,amount\nann,5\n"
+    assert parse("csv", text, schema={"amount": float}) == ([{"who": "ann", "amount": 5.0}], [])
+    with pytest.raises(gx.InputError, match="names 'amout'"):
+        parse("csv", "who,amount\nann,5\n", schema={"amout": float})
+
+
+def test_empty_fields_stay_unless_they_are_required():
+    text = '{"a": 1, "b": null}\n{"b": null}\n'
+    assert parse("json", text, required=["a"]) == ([{"a": 1, "b": None}], [2])

@@ -26,6 +26,14 @@ def test_every_partition_is_read_once_across_restarts(topic, tmp_path):
         assert read(topic, context=Context(checkpoint=tmp_path)) == [(n,) for n in numbers]
 
 
+def test_another_topic_is_refused(topic, tmp_path):
+    topic.send(['{"n": 1}'])
+    read(topic, context=Context(checkpoint=tmp_path))
+    topic.name += "-2"
+    with pytest.raises(gx.InputError, match="has offsets in the topic"):
+        read(topic, context=Context(checkpoint=tmp_path, accept_changes=True))
+
+
 def test_the_latest_start_skips_only_what_was_there_at_first(topic, tmp_path):
     def start():
         context = Context(checkpoint=tmp_path)

@@ -249,3 +249,35 @@ def test_states_keep_their_types_and_none_is_pickled(tmp_path):
     assert load_tree(tmp_path / "state", "test") == state
     with pytest.raises(gx.InputTypeError, match="Counter cannot be stored"):
         save_tree(tmp_path / "state", "test", collections.Counter())
+
+
+def test_other_edges_are_refused_even_if_changes_are_accepted(tmp_path):
+    def run(count, first):
+        context = Context(checkpoint=tmp_path, accept_changes=True)
+        graph = gx.Graph.from_edges(range(first, first + count), [0] * count)
+        batches = collect(context, gx.streaming.replay(graph))
+        context.run()
+        return flat(batches)
+
+    assert (run(2, 1), run(3, 1)) == ([(1, 0), (2, 0)], [(3, 0)])
+    with pytest.raises(gx.InputError, match="do not begin with the 3"):
+        run(9, 100)
+
+
+def test_a_late_row_is_mended_by_more_lateness(tmp_path):
+    def run(lateness):
+        context = Context(checkpoint=tmp_path / "state", accept_changes=True)
+        windows = from_batches([{"t": [1, 15, 2]}]).window(10, time="t", lateness=lateness)
+        context.write(windows.count(), tmp_path / "out")
+        context.run()
+
+    with pytest.raises(gx.LateDataError):
+        run(0)
+    run(10)
+    assert pl.read_parquet(tmp_path / "out/*.parquet")["count"].to_list() == [2, 1]
+
+
+def test_a_state_that_cannot_be_stored_fails_at_once(tmp_path):
+    counted = from_batches([{"k": [1]}]).update_state("k", lambda *_: collections.Counter())
+    with pytest.raises(gx.InputTypeError, match="Counter"):
+        by_ticks(counted, checkpoint=tmp_path)

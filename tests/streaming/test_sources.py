@@ -192,3 +192,74 @@ def test_what_is_missing_is_named(tmp_path):
         started(from_batches(iter([])), checkpoint=tmp_path)
     with pytest.raises(gx.InputError, match="add an output"):
         Context().run()
+
+
+def test_each_connection_and_file_may_have_its_own_header(tmp_path):
+    with listening() as server:
+        stream = from_socket(*server.getsockname(), "csv", retry="10ms").select("a", "b")
+        context, batches = started(stream)
+        for text in (b"a,b\n1,2\n", b"b,a\n20,10\n", b"40,30\n"):
+            with server.accept()[0] as client:
+                client.sendall(text)
+        until(lambda: len(flat(batches)) == 3)
+        context.stop()
+    assert flat(batches) == [(1, 2), (10, 20), (30, 40)]
+    (tmp_path / "1.csv").write_text("payer,payee\nann,bob\n")
+    (tmp_path / "2.parquet").write_text("junk")
+    (tmp_path / "3.csv").write_text("payer,recipient\ncy,dee\n")
+    files, rejected = from_directory(tmp_path, "csv", settle="0s", follow=False), []
+    assert drained(files.select("payer"), dead_letters=rejected) == [("ann",), ("cy",)]
+    assert rejected[0]["position"].item().endswith("2.parquet")
+
+
+def test_a_longer_copy_of_a_file_is_the_same_file(tmp_path):
+    path, copy = tmp_path / "log", tmp_path / "copy"
+    path.write_text("a\nb\n")
+    context, batches = started(from_file(path))
+    until(lambda: batches)
+    copy.write_text("a\nb\nc\n")
+    copy.replace(path)
+    until(lambda: len(batches) > 1)
+    context.stop()
+    assert flat(batches) == [("a",), ("b",), ("c",)]
+
+
+def test_a_scheduled_job_follows_a_rotation_and_names_a_line_that_grew(tmp_path):
+    path, rejected = tmp_path / "log", []
+
+    def run():
+        lines = from_file(path, follow=False)
+        return drained(lines, checkpoint=tmp_path / "state", dead_letters=rejected)
+
+    path.write_text("a\n12")
+    assert run() == [("a",), ("12",)]
+    path.write_text("a\n1234\nb\n")
+    path.rename(tmp_path / "log.1")
+    path.write_text("c\n")
+    assert run() == [("b",), ("c",)]
+    assert rejected[0].rows() == [(f"{path}, line 2", "34", "it grew after it was read")]
+
+
+def test_an_output_cannot_feed_its_own_folder(tmp_path):
+    context = Context()
+    context.write(from_directory(tmp_path), tmp_path)
+    with pytest.raises(gx.InputError, match="used twice"):
+        context.run()
+
+
+def test_a_source_with_its_own_open_resumes(tmp_path):
+    class Counting(gx.streaming.Source):
+        def open(self, position):
+            pass
+
+        def read(self):
+            self.position, self.finished = (self.position or 0) + 1, True
+            return {"n": [self.position]}
+
+    runs = [drained(gx.streaming.from_source(Counting()), checkpoint=tmp_path) for _ in range(2)]
+    assert runs == [[(1,)], [(2,)]]
+
+
+def test_a_column_without_values_keeps_its_type():
+    keys = from_batches([{"k": ["a"]}, {"k": []}, {"k": [None]}])
+    assert drained(keys.join({"k": ["a"]}, "k")) == [("a",)]

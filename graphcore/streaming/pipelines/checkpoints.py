@@ -35,6 +35,12 @@ class Checkpoints:
         self._folder, self._identity, self._accept_changes = folder, identity, accept_changes
         self._base, self._room, self.changed = 0, _MIN_SNAPSHOT_BYTES, False
         self.damage: DamagedFileError | None = None
+        self._moved = False
+
+    @property
+    def is_revised(self) -> bool:
+        """Whether the logged batches may now give other parts, in the same folders."""
+        return self.changed and not self._moved
 
     def _path(self, kind: str, number: int) -> Path:
         return self._folder / f"{number:012}.{kind}"
@@ -62,6 +68,10 @@ class Checkpoints:
                 "checkpoint folder to start afresh"
             )
         self.changed |= soft is not None
+        steps = zip(content["pipeline"], self._identity, strict=True)
+        self._moved |= any(
+            old["soft"].get("folder") != new["soft"].get("folder") for old, new in steps
+        )
         return content
 
     def latest_snapshot(self) -> dict[str, Any] | None:

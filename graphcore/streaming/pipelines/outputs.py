@@ -65,6 +65,7 @@ class Parts(Output):
     def __init__(self, progress: Progress, folder: Path, format: str) -> None:
         super().__init__(progress, self._write)
         self._folder, self._format, self._next = folder, format, 0
+        self.folder = folder
         self._cleanup = contextlib.ExitStack()
 
     def open(self) -> None:
@@ -89,6 +90,9 @@ class Parts(Output):
     def push(self, batch: Batch, side: int) -> Iterable[Batch]:
         """Deliver a batch."""
         self._next = batch.id + 1
+        if self._progress.revised:
+            # A window may close sooner than it did.
+            self._write(batch)
         return super().push(batch, side)
 
     def _write(self, batch: Batch) -> None:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from graphcore.errors import DamagedFileError, MalformedRecordError
+from graphcore.errors import DamagedFileError, InputError, MalformedRecordError
 from graphcore.graph.tables import as_frame
 from graphcore.store.atomic import owning
 from graphcore.streaming.pipelines.checkpoints import Checkpoints
@@ -64,6 +64,8 @@ class Run:
         self._shapes = [BLANK] * len(self._sources)
         self._checkpoints: Checkpoints | None = None
         self.is_ready = threading.Event()
+        written = [rules.checkpoint, *(step.folder for step in self._steps)]
+        _refuse_shared_folders(written, {source._folder for source in self._sources})
 
     def __iter__(self) -> Iterator[Batch]:
         rules = self._rules
@@ -78,6 +80,9 @@ class Run:
             yield from self._recover()
             for source, position in zip(self._sources, self._positions, strict=True):
                 cleanup.callback(source.close)
+                if position is not None and not isinstance(type(source).position, property):
+                    # A subclass's own `open` need not set it.
+                    source.position = position
                 source.open(position)
             if self._checkpoints and not self._number:
                 # Where a source starts may depend on the moment, as Kafka's latest offsets do.
@@ -98,8 +103,9 @@ class Run:
                 )
                 self._flow.load(snapshot)
             for record, self._progress.quiet in checkpoints.logged_batches():
+                self._progress.revised = checkpoints.is_revised
                 yield from self._process(record, 0.0)
-            self._progress.quiet = False
+            self._progress.quiet = self._progress.revised = False
             if checkpoints.damage and not all(source.replayable for source in self._sources):
                 raise DamagedFileError(
                     f"{checkpoints.damage}. Its source cannot give those rows again; restore the "
@@ -108,7 +114,9 @@ class Run:
         if self._dead_letters:
             self._dead_letters.load(self._number)
         for step in self._steps:
-            step.begin(rolled_back=bool(checkpoints and checkpoints.damage))
+            step.begin(
+                rolled_back=bool(checkpoints and (checkpoints.damage or checkpoints.is_revised))
+            )
         self._checkpoints = checkpoints
         if checkpoints and checkpoints.damage:
             checkpoints.discard_from(self._number)
@@ -184,6 +192,8 @@ class Run:
             yield from self._flow.finish()
         for i, (node, arrival) in enumerate(zip(self._flow.sources, arrivals or (), strict=False)):
             rows = self._shapes[i] if arrival["rows"] is None else arrival["rows"]
+            if untyped := pl.Null in rows.dtypes and _known_nulls(rows, self._shapes[i]):
+                rows = rows.cast(untyped)
             self._positions[i], count = arrival["position"], count + rows.height
             if rows.height or rows.width:
                 self._shapes[i] = rows.clear()
@@ -198,6 +208,21 @@ class Run:
                 Metrics(self._number, record["time"], count, *times, progress.late, malformed)
             )
         self._number += 1
+
+
+def _refuse_shared_folders(written: list[Path | None], watched: set[Path | None]) -> None:
+    folders = [path.resolve() for path in written if path]
+    folders += {path.resolve() for path in watched if path}
+    for folder in folders:
+        if folders.count(folder) > 1:
+            raise InputError(
+                f"{folder} is used twice; each output, checkpoint and watched folder needs its own"
+            )
+
+
+def _known_nulls(rows: pl.DataFrame, shape: pl.DataFrame) -> Any:
+    """Give the earlier types of the columns that have no values in this batch."""
+    return {c.name: shape[c.name].dtype for c in rows if c.dtype == pl.Null and c.name in shape}
 
 
 def _arrival(source: Source) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Keyed state in a dict, updated by a Python function."""
 
+import math
 from collections import OrderedDict, defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -8,6 +9,7 @@ import polars as pl
 
 from graphcore.errors import InputError, ProgramError
 from graphcore.graph.tables import require_column
+from graphcore.store.trees import flatten
 from graphcore.streaming.pipelines.state import KeyedState, StateRules
 from graphcore.streaming.pipelines.steps import BLANK, Setting
 
@@ -71,6 +73,7 @@ class _Function(KeyedState):
             raise InputError("default= and remove= are for expressions; a function decides both")
         self.values: dict[Any, Any] = {}
         self._shapes: dict[str, pl.DataFrame] = {}
+        self._checked = -1 if setting.progress.checkpointing else math.inf
         if rules.initial is not None:
             states = rules.initial.drop(self.keys)
             given = states.to_series().to_list() if states.width == 1 else states.to_dicts()
@@ -91,6 +94,10 @@ class _Function(KeyedState):
         self._seen.pop(key, None)
         if key in self.values:
             self._seen[key] = self.now
+            if self._checked < self.now:
+                # One state a batch shows a type that cannot be stored, long before a snapshot.
+                flatten(self.values[key], {})
+                self._checked = self.now
 
     def expired(self) -> Iterator[Any]:
         """Give each key that has been idle too long, and then forget it."""

@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -51,11 +52,15 @@ class Batch(NamedTuple):
 
 @dataclass
 class Progress:
-    """What the steps of one run share. It is `quiet` while it repeats what was delivered."""
+    """What the steps of one run share.
+
+    It is `quiet` while it repeats what was delivered, and `revised` if by a changed pipeline.
+    """
 
     checkpointing: bool
     takes_rejects: bool
     quiet: bool = False
+    revised: bool = False
     late: int = 0
     rejected: list[pl.DataFrame] = field(default_factory=list)
 
@@ -90,10 +95,13 @@ class Step:
         How many batches it takes for each that it gives, or None if that depends on the rows.
     firm : dict
         What its saved state depends on.
+    folder : Path or None
+        Where it writes.
     """
 
     every: int | None = 1
     firm: Mapping[str, Any] = {}
+    folder: Path | None = None
 
     def push(self, batch: Batch, side: int) -> Iterable[Batch]:
         """Take a batch from the parent at `side`."""

@@ -1,6 +1,7 @@
 """What a source must do, and the part that sources of text share."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -43,6 +44,8 @@ class Source:
     replayable = False
     finished = False
     _rejected: tuple[pl.DataFrame, ...] = ()
+    # A folder that it watches.
+    _folder: Path | None = None
 
     @property
     def name(self) -> str:

@@ -9,7 +9,7 @@ from typing import IO, Any
 import polars as pl
 
 from graphcore.arguments import flag
-from graphcore.errors import FileError, InputError, MissingFileError
+from graphcore.errors import FileError, InputError, InputTypeError, MissingFileError
 from graphcore.io.edge_list import EDGES, Wanted, id_positions
 from graphcore.io.files import PathLike, as_path, format_suffix, open_binary
 from graphcore.io.parquet import read_parquet
@@ -80,7 +80,7 @@ class _File(_FileLines):
             return
         # It may have been rotated, to a name that starts the same.
         rotated = sorted(p for p in self.path.parent.iterdir() if p.name.startswith(self.path.stem))
-        for path in (self.path, *(rotated if self.follow else ())):
+        for path in (self.path, *rotated):
             if path.is_file():
                 self._file = self.begin(path, afresh=False)
                 if self._is_same():
@@ -103,15 +103,36 @@ class _File(_FileLines):
         except FileNotFoundError:
             return False
 
+    def _lines(self, *, is_whole: bool) -> bytes:
+        offset = self.place["offset"]
+        before = (
+            b"\n" if self._is_packed or not offset else os.pread(self._file.fileno(), 1, offset - 1)
+        )
+        data = self.next_lines(self._file, self.name, is_whole=is_whole)
+        if data and before not in b"\r\n":
+            # The last run ended on a line without a line end, which has now gone on.
+            rest, _, data = data.partition(b"\n")
+            if rest.strip():
+                where, reason = (
+                    f"{self.name}, line {self.place['lines']}",
+                    "it grew after it was read",
+                )
+                self.reject(where, rest.decode(errors="replace"), reason)
+            return data or self._lines(is_whole=is_whole)
+        return data
+
     def read(self) -> pl.DataFrame | None:
         if self.follow and self.place["offset"] and not self._is_same():
             # It was cut back in place, as by logrotate's copytruncate.
             self._file = self.begin(self.path, afresh=True)
-        is_whole = not self.follow or self._is_rotated()
-        data = self.next_lines(self._file, self.name, is_whole=is_whole)
-        if not data and is_whole and self.follow:
-            self._file = self.begin(self.path, afresh=True)
-            data = self.next_lines(self._file, self.name, is_whole=False)
+        is_rotated = self._is_rotated()
+        data = self._lines(is_whole=is_rotated or not self.follow)
+        if not data and is_rotated:
+            # An editor or rsync puts a longer copy in its place, and that is no new file.
+            self._file = self.begin(self.path, afresh=False)
+            if not (self.place["offset"] and self._is_same()):
+                self._file = self.begin(self.path, afresh=True)
+            data = self._lines(is_whole=not self.follow)
         self.finished, self.place["mark"] = (
             not (data or self.follow),
             _mark(self._file, self.place["offset"]),
@@ -127,6 +148,7 @@ class _Directory(_FileLines):
         self._pattern, self._settle, self._options = pattern, seconds(settle, "settle"), rest[-1]
         self._file: IO[bytes] | None = None
         self._waiting: list[Path] = []
+        self._folder = self.path
 
     def open(self, position: Any) -> None:
         super().open(
@@ -169,25 +191,33 @@ class _Directory(_FileLines):
 
     def read(self) -> pl.DataFrame | None:
         is_unsettled = not self._waiting and self._file is None and self._look()
-        frames, room = list[Any](), self.max_bytes
+        frames, room = list[tuple[Path, Any]](), self.max_bytes
         while room > 0 and (self._file or self._waiting):
-            if self._file is None:
-                path = self._waiting.pop()
-                self.place["seen"][path.name] = facts = _facts(path)
-                if format_suffix(path) in (".parquet", ".pq"):
-                    frames.append(self._table(path))
-                    room -= facts[0]
-                    continue
-                self._file, self.place["file"] = self.begin(path, afresh=True), path.name
-            where = str(self.path / self.place["file"])
-            if data := self.next_lines(self._file, where, is_whole=True):
-                frames.append(self.parse(data, where))
-                room -= len(data)
-            else:
-                self._file = self.place["file"] = None
-        frames = [frame for frame in frames if frame is not None]
+            path = self.path / self.place["file"] if self._file else self._waiting.pop()
+            try:
+                rows, size = self._next_rows(path)
+            except (FileError, InputError) as error:
+                self.reject(str(path), "", str(error))
+                rows, size, self._file, self.place["file"] = None, 1, None, None
+            frames += [] if rows is None else [(path, rows)]
+            room -= size
         self.finished = not (self.follow or is_unsettled or room < self.max_bytes)
-        return joined_rows(frames) if frames else None
+        try:
+            return joined_rows([rows for _, rows in frames]) if frames else None
+        except InputTypeError as error:
+            raise InputTypeError(f"from {frames[0][0]} to {frames[-1][0].name}: {error}") from None
+
+    def _next_rows(self, path: Path) -> tuple[pl.DataFrame | None, int]:
+        """Give some rows of a file, and the bytes that they took."""
+        if self._file is None:
+            self.place["seen"][path.name] = facts = _facts(path)
+            if format_suffix(path) in (".parquet", ".pq"):
+                return self._table(path), facts[0]
+            self._file, self.place["file"] = self.begin(path, afresh=True), path.name
+        if data := self.next_lines(self._file, str(path), is_whole=True):
+            return self.parse(data, str(path)), len(data)
+        self._file = self.place["file"] = None
+        return None, 0
 
     def _table(self, path: Path) -> pl.DataFrame:
         table = read_parquet(path)

@@ -20,6 +20,7 @@ from graphcore.streaming.times import seconds
 _CHUNK_BYTES, _POLL_SECONDS, _CONNECT_SECONDS = 1 << 20, 0.05, 3
 # After a stop, this much more is taken if it has already arrived.
 _DRAIN_BYTES = 1 << 24
+_NEW_CONNECTION = b""
 _log = logging.getLogger("graphcore.streaming")
 
 
@@ -46,7 +47,7 @@ class _Receiver(TextSource):
 
     def pump(self, readable: Any, take: Callable[[int], bytes]) -> None:
         """Hand over whole lines until the end of the input, or a stop."""
-        tail, drain = bytearray(), _DRAIN_BYTES
+        tail, drain, is_new = bytearray(), _DRAIN_BYTES, True
         while drain > 0:
             stopping = self.stopping.is_set()
             if not select.select([readable], [], [], 0 if stopping else _POLL_SECONDS)[0]:
@@ -58,9 +59,13 @@ class _Receiver(TextSource):
                 self._cut_off += [bytes(tail)] if tail else []
                 raise
             if not data:
-                self._hand_over(bytes(tail) + b"\n" * bool(tail))
+                if tail:
+                    self._hand_over(bytes(tail) + b"\n")
                 return
             drain -= len(data) * stopping
+            if is_new and self.parser.format in ("csv", "edges"):
+                self._hand_over(_NEW_CONNECTION)
+            is_new = False
             if end := data.rfind(b"\n") + 1:
                 self._hand_over(bytes(tail) + data[:end])
                 tail.clear()
@@ -78,7 +83,12 @@ class _Receiver(TextSource):
     def read(self) -> pl.DataFrame | None:
         has_ended = not self._thread.is_alive()
         with self._room:
-            data, self._chunks, self._size = b"".join(self._chunks), [], 0
+            if self._chunks[:1] == [_NEW_CONNECTION]:
+                self.parser.allow_header()
+            # A batch has one connection's lines, since the next may order its columns otherwise.
+            end = [*self._chunks, _NEW_CONNECTION].index(_NEW_CONNECTION, bool(self._chunks))
+            data, self._chunks = b"".join(self._chunks[:end]), self._chunks[end:]
+            self._size, has_ended = self._size - len(data), has_ended and not self._chunks
             self._room.notify()
         while self._cut_off:
             record = self._cut_off.pop(0).decode(errors="replace")

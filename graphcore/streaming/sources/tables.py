@@ -21,6 +21,7 @@ from graphcore.streaming.sources.base import Source
 from graphcore.streaming.stream import Stream
 
 _MAX_QUEUED_ROWS, _MAX_QUEUED_TABLES = 1_000_000, 10_000
+_MARK_ROWS = 100
 
 
 def stream_of(name: str, make: Callable[[], Source], *, directed: bool = True) -> Stream:
@@ -158,14 +159,25 @@ class _Replay(Source):
         self._time = column
 
     def open(self, position: Any) -> None:
-        edges, self.position = self._graph.edges, position or 0
+        edges = self._graph.edges
         is_timed = self._time in edges.columns and not edges[self._time].is_sorted()
         self._edges = edges.sort(self._time, maintain_order=True) if is_timed else edges
+        self._count = position[0] if position else 0
+        if self._count and position != self.position:
+            raise InputError(
+                f"these edges do not begin with the {self._count:,} that were read; choose "
+                "another checkpoint folder, or put the files in a folder and stream that"
+            )
+
+    @property
+    def position(self) -> Any:
+        """A count of rows, and a checksum of the last of them to know the edges by."""
+        return [self._count, digest(self._edges[max(self._count - _MARK_ROWS, 0) : self._count])]
 
     def read(self) -> pl.DataFrame | None:
-        rows = self._edges.slice(self.position, self._size)
-        self.position += rows.height
-        self.finished = self.position >= self._edges.height
+        rows = self._edges.slice(self._count, self._size)
+        self._count += rows.height
+        self.finished = self._count >= self._edges.height
         return rows if rows.height else None
 
 

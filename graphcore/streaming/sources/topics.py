@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from graphcore.arguments import flag, one_of
-from graphcore.errors import ServiceError
+from graphcore.errors import InputError, ServiceError
 from graphcore.streaming.kafka import Client, library
 from graphcore.streaming.sources.base import TextSource
 from graphcore.streaming.sources.tables import stream_of
@@ -44,7 +44,8 @@ class _Topic(TextSource):
     ) -> None:
         # Partitions have no first line, so only known names can mark a header.
         is_named = format == "csv" and options.keys() & {"schema", "columns"}
-        super().__init__(format, ({} if is_named else {"header": False}) | options)
+        plain: dict[str, Any] = {"comments": ""} | ({} if is_named else {"header": False})
+        super().__init__(format, plain | options)
         self._servers, self._topic, self._config = servers, topic, dict(config or {})
         self._start, self._follow = (
             one_of("start", start, ("earliest", "latest")),
@@ -59,6 +60,11 @@ class _Topic(TextSource):
 
     def open(self, position: Any) -> None:
         super().open(position)
+        if self.place.setdefault("topic", self._topic) != self._topic:
+            raise InputError(
+                f"the checkpoint has offsets in the topic {self.place['topic']}, which mean "
+                f"nothing in {self._topic}; choose another checkpoint folder"
+            )
         self._client = client = Client(
             "Consumer", self._servers, _SETTINGS | self._config | _NEEDED
         )
