@@ -263,3 +263,14 @@ def test_a_source_with_its_own_open_resumes(tmp_path):
 def test_a_column_without_values_keeps_its_type():
     keys = from_batches([{"k": ["a"]}, {"k": []}, {"k": [None]}])
     assert drained(keys.join({"k": ["a"]}, "k")) == [("a",)]
+
+
+def test_a_folder_goes_on_after_a_stop_at_the_very_end_of_a_file(tmp_path):
+    (inbox := tmp_path / "inbox").mkdir()
+    for name in "ab":
+        (inbox / name).write_text(f"{name}\n")
+    lines = from_directory(inbox, settle="0s", follow=False, max_bytes=2)
+    context = Context(checkpoint=tmp_path / "state")
+    context.for_each_batch(lines, lambda _: context.stop())
+    context.run()
+    assert drained(lines, checkpoint=tmp_path / "state") == [("b",)]

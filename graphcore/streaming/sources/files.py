@@ -190,7 +190,8 @@ class _Directory(_FileLines):
         return is_unsettled
 
     def read(self) -> pl.DataFrame | None:
-        is_unsettled = not self._waiting and self._file is None and self._look()
+        # Until it has looked, there may be more files.
+        may_be_more = bool(self._waiting or self._file) or self._look()
         frames, room = list[tuple[Path, Any]](), self.max_bytes
         while room > 0 and (self._file or self._waiting):
             path = self.path / self.place["file"] if self._file else self._waiting.pop()
@@ -201,7 +202,7 @@ class _Directory(_FileLines):
                 rows, size, self._file, self.place["file"] = None, 1, None, None
             frames += [] if rows is None else [(path, rows)]
             room -= size
-        self.finished = not (self.follow or is_unsettled or room < self.max_bytes)
+        self.finished = not (self.follow or may_be_more or room < self.max_bytes)
         try:
             return joined_rows([rows for _, rows in frames]) if frames else None
         except InputTypeError as error:
