@@ -22,6 +22,7 @@ from .errors import InputTypeError as InputTypeError
 from .errors import LateDataError as LateDataError
 from .errors import MalformedRecordError as MalformedRecordError
 from .errors import MissingFileError as MissingFileError
+from .errors import MissingLibraryError as MissingLibraryError
 from .errors import NegativeCycleError as NegativeCycleError
 from .errors import NotFoundError as NotFoundError
 from .errors import ProgramError as ProgramError
@@ -31,7 +32,17 @@ from .errors import UnknownColumnError as UnknownColumnError
 from .graph.graph import Graph as Graph
 from .graph.validation import validate as validate
 from .graph.values import VertexValues as VertexValues
+from .interop.igraph_graphs import from_igraph as from_igraph
+from .interop.igraph_graphs import to_igraph as to_igraph
+from .interop.networkx_graphs import from_networkx as from_networkx
+from .interop.networkx_graphs import to_networkx as to_networkx
+from .interop.tables import to_arrow as to_arrow
+from .interop.tables import to_pandas as to_pandas
+from .interop.tensors import from_edge_index as from_edge_index
+from .interop.tensors import to_edge_index as to_edge_index
 from .io.reading import read as read
+from .io.registry import register_format as register_format
+from .io.writing import write as write
 from .kernels.threads import get_threads as get_threads
 from .kernels.threads import set_threads as set_threads
 from .programs.aggregate import aggregate_messages as aggregate_messages

@@ -76,3 +76,7 @@ class NegativeCycleError(InputError):
     def __init__(self, message: str, cycle: list[object] | None = None) -> None:
         super().__init__(message)
         self.cycle = cycle or []
+
+
+class MissingLibraryError(GraphError, ImportError):
+    """A call needs a library that is not installed."""

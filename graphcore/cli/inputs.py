@@ -26,7 +26,9 @@ def _option(help: str, *flags: str, metavar: str | None = None) -> Any:
 
 
 def load_graph(
-    file: Annotated[Path, typer.Argument(help="An edge list: text or Parquet, perhaps gzipped.")],
+    file: Annotated[
+        Path, typer.Argument(help="A graph in any format: a file, a pattern or a folder.")
+    ],
     src: Annotated[str | None, _option("Source column: a name, or a position from 0.")] = None,
     dst: Annotated[str | None, _option("Destination column.")] = None,
     directed: Annotated[
@@ -42,13 +44,19 @@ def load_graph(
     bipartite: Annotated[str | None, _option("Labels of the two sides.", metavar="A,B")] = None,
     id_type: Annotated[str | None, _option("int or str.")] = None,
     drop_empty: Annotated[bool, _option("Leave out rows without an id.", "--drop-empty")] = False,
-    format: Annotated[str | None, _option("edges, csv, tsv or parquet.")] = None,
+    format: Annotated[
+        str | None, _option("Such as csv, graphml or pajek. Default: by name.")
+    ] = None,
+    member: Annotated[str | None, _option("Which file of a zip archive, or sheet.")] = None,
     separator: Annotated[str | None, _option("One character, or 'tab'.")] = None,
     header: Annotated[bool | None, _option("Whether the first row holds names.")] = None,
     skip_rows: Annotated[int, _option("Lines to skip at the top.")] = 0,
     comments: Annotated[str | None, _option("Characters that start a comment line.")] = None,
     quote: Annotated[str, _option("The quotation mark; '' for none.")] = '"',
     decimal: Annotated[str | None, _option("The decimal mark.")] = None,
+    day_first: Annotated[
+        bool | None, _option("How to read 01/02/2027.", "--day-first/--month-first")
+    ] = None,
     encoding: Annotated[str, _option("The text encoding.")] = "utf-8",
     threads: Annotated[int | None, typer.Option(help="Default: all usable cores.")] = None,
 ) -> "Graph":
@@ -67,6 +75,7 @@ def load_graph(
         vertex_columns=split_names(vertex_columns),
         bipartite=sides,
         format=format,
+        member=member,
         id_type=id_type,
         missing=missing,
         drop_empty=drop_empty,
@@ -76,6 +85,7 @@ def load_graph(
         comments=comments,
         quote=quote or None,
         decimal=decimal,
+        day_first=day_first,
         encoding=encoding,
         progress=sys.stderr.isatty() and file.is_file() and file.stat().st_size > _LONG_FILE_BYTES,
     )
@@ -110,9 +120,12 @@ def graph_command(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def run(file: Path, reading: dict[str, Any], **options: Any) -> None:
-        output, inputs = options.get("output"), (file, reading["vertices"])
-        if output is not None and output.resolve() in [path.resolve() for path in inputs if path]:
-            raise InputError(f"{output} is an input, and would be overwritten; choose another name")
+        inputs = [path.resolve() for path in (file, reading["vertices"]) if path]
+        for output in filter(None, map(options.get, ("output", "vertex_output"))):
+            if output.resolve() in inputs:
+                raise InputError(
+                    f"{output} is an input, and would be overwritten; choose another name"
+                )
         command(graph=load_graph(file, **reading), **options)
 
     return reading_command(_taking(run, own))
@@ -133,9 +146,10 @@ def is_long(graph: "Graph") -> bool:
 def describe_input(graph: "Graph", weight: str | None, *used: str | None) -> None:
     """Say in one line how the file was understood."""
     info, arrow = graph.info, "->" if graph.directed else "--"
+    ends = f"{info['src']} {arrow} {info['dst']}" if "src" in info else info["format"]
     facts = [
         f"{graph.num_vertices:,} vertices",
-        f"{graph.num_edges:,} edges ({info['src']} {arrow} {info['dst']})",
+        f"{graph.num_edges:,} edges ({ends})",
         "directed" if graph.directed else "undirected",
         f"weighted by {weight!r}" if weight else "unweighted",
     ]
@@ -143,7 +157,7 @@ def describe_input(graph: "Graph", weight: str | None, *used: str | None) -> Non
         facts.append(f"unused columns: {', '.join(unused)}")
     if info.get("unlisted"):
         facts.append(f"{info['unlisted']:,} vertices not in the vertex list")
-    if info["dropped"]:
+    if info.get("dropped"):
         facts.append(f"{info['dropped']:,} rows dropped")
     say(f"{Path(info['file']).name}: {', '.join(facts)}")
 

@@ -10,17 +10,17 @@ from typing import Annotated
 import typer
 
 import graphcore as gx
-from graphcore.cli import analysis, running, streaming
+from graphcore.cli import analysis, converting, running, streaming
 from graphcore.cli.messages import say, with_flags
 from graphcore.errors import GraphError, ProgramError
 
 app = typer.Typer(
-    help="Fast graph analytics on edge lists, with your own ids.",
+    help="Fast graph analytics with your own ids.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-for command in (*analysis.COMMANDS, running.run, streaming.stream):
+for command in (*analysis.COMMANDS, converting.convert, running.run, streaming.stream):
     app.command()(command)
 
 

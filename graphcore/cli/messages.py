@@ -14,13 +14,18 @@ _FLAG_SPELLINGS = {
     "accept_changes=True": "--accept-changes",
     ", or a Context with an interval": "",
     "length=": "--window ",
+    "day_first=True": "--day-first",
+    "day_first=False": "--month-first",
+    "lossy=True": "--lossy",
+    "file with vertices=": "file with --vertex-output",
+    ".gxg, or pass format=": ".gxg, or pass --to",
     "quote=None": "--quote ''",
     "pass directed=": "pass --directed or --undirected",
 }
 _OPTIONS = (
     "src|dst|id|id_type|columns|vertex_columns|separator|skip_rows|comments|decimal|encoding|format|"
     "missing|weight|iterations|damping|tolerance|seeds|time|time_unit|lateness|max_skew|slide|key|sign"
-    "|dead_letters|schema"
+    "|dead_letters|schema|member|vertices"
 )
 
 

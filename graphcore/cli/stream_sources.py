@@ -12,8 +12,16 @@ from graphcore.errors import InputError
 if TYPE_CHECKING:
     from graphcore.streaming.stream import Stream
 
-_WHOLE_FILE_OPTIONS = ("vertices", "id", "vertex_columns", "missing", "bipartite", "drop_empty")
-_TEXT_OPTIONS = ("header", "skip_rows", "comments", "decimal", "encoding")
+_WHOLE_FILE_OPTIONS = (
+    "vertices",
+    "id",
+    "vertex_columns",
+    "missing",
+    "bipartite",
+    "drop_empty",
+    "member",
+)
+_TEXT_OPTIONS = ("header", "skip_rows", "comments", "decimal", "day_first", "encoding")
 
 
 class Live(NamedTuple):
@@ -65,7 +73,12 @@ def _text_options(reading: dict[str, Any], schema: str | None) -> tuple[str, dic
     types = dict(pair.rpartition(":")[::2] for pair in split_names(schema) or [])
     if format == "json":
         ends = [reading[end] or end for end in ("src", "dst")]
-        return format, {"schema": types, "encoding": reading["encoding"], "required": ends}
+        return format, {
+            "schema": types,
+            "encoding": reading["encoding"],
+            "day_first": reading["day_first"],
+            "required": ends,
+        }
     if format not in ("edges", "csv", "tsv"):
         raise InputError(f"--format for a stream is edges, csv, tsv or json, not {format!r}")
     options = {name: reading[name] for name in ("src", "dst", "id_type", *_TEXT_OPTIONS)}

@@ -262,7 +262,7 @@ class Graph:
     @property
     def num_edges(self) -> int:
         """How many edges there are. An undirected edge counts once."""
-        return len(self.topology.src)
+        return self.topology.num_edges
 
     @property
     def directed(self) -> bool:

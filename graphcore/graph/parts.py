@@ -44,7 +44,7 @@ class Parts(NamedTuple):
 
     def describe(self) -> str:
         """Sum the graph up in one line."""
-        n, m = self.topology.num_vertices, len(self.topology.src)
+        n, m = self.topology.num_vertices, self.topology.num_edges
         kinds = sorted({"text" if ids.is_text else "integer" for ids in self.index.ids})
         outline = (
             f"{'directed' if self.topology.directed else 'undirected'}, "

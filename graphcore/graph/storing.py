@@ -1,5 +1,6 @@
 """A graph as the entries of an archive, and back."""
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from graphcore.graph.ids import Ids, as_id_column
 from graphcore.graph.index import VertexIndex
 from graphcore.graph.parts import Parts
 from graphcore.graph.topology import Topology
+from graphcore.kernels.arrays import Array
 from graphcore.kernels.numbering import value_range
 from graphcore.store.archive import Archive, Entry
 from graphcore.store.trees import Loaded
@@ -31,23 +33,56 @@ def graph_entries(parts: Parts) -> tuple[dict[str, Any], dict[str, Entry]]:
 
 def graph_from(archive: Archive | Loaded, facts: dict[str, Any]) -> Parts:
     """Rebuild a graph, checking all that kernels will trust."""
-    labels = [tuple(key) for key in facts["labels"]]
-
-    def tables(prefix: str, count: int) -> tuple[pl.DataFrame, ...]:
-        return tuple(archive.table(f"{prefix}/{i}") for i in range(count))
-
-    columns = (as_id_column(table.to_series(), "id") for table in tables("ids", len(labels)))
-    index = VertexIndex([Ids.from_column(column, "the stored ids") for column in columns], labels)
-    vertices, edges = tables("vertices", len(labels)), tables("edges", len(facts["types"]))
-    src, dst = archive.array("src"), archive.array("dst")
-    shape = (sum(table.height for table in edges),)
-    fits = src.dtype == dst.dtype == np.int32 and src.shape == dst.shape == shape
-    low, high = value_range([src, dst]) if fits else (-1, -1)
-    if (
-        low < 0
-        or high >= len(index)
-        or [t.height for t in vertices] != [len(ids) for ids in index.ids]
-    ):
-        raise archive.damaged("the parts of its graph do not fit together")
+    index, count = stored_index(archive, facts), len(archive.array("src"))
+    heights, types = [len(ids) for ids in index.ids], tuple(facts["types"])
+    src, dst = (stored_positions(archive, name, count, len(index)) for name in ("src", "dst"))
+    vertices = stored_tables(archive, "vertices", len(heights), heights)
     topology = Topology(src, dst, len(index), bool(facts["directed"]))
-    return Parts(index, topology, Properties(vertices), Properties(edges), tuple(facts["types"]))
+    return Parts(
+        index, topology, vertices, stored_tables(archive, "edges", len(types), count), types
+    )
+
+
+def stored_index(archive: Archive | Loaded, facts: dict[str, Any]) -> VertexIndex:
+    """Give the ids and the labels."""
+    keys, tables = facts["labels"], []
+    if not keys or not all(
+        isinstance(key, list | tuple) and all(isinstance(name, str) for name in key) for key in keys
+    ):
+        raise archive.damaged("its labels cannot be read")
+    for i, ascends in zip(
+        range(len(keys)),
+        itertools.chain(facts.get("ascending", ()), itertools.repeat(False)),
+        strict=False,
+    ):
+        if (table := archive.table(f"ids/{i}")).width != 1:
+            raise archive.damaged("its ids are no column")
+        column = as_id_column(table.to_series(), "id")
+        is_sorted = ascends and isinstance(column, pl.Series) and (column[1:] > column[:-1]).all()
+        tables.append(
+            Ids(column, ascending=True) if is_sorted else Ids.from_column(column, "the stored ids")
+        )
+    return VertexIndex(tables, [tuple(key) for key in keys])
+
+
+def stored_tables(
+    archive: Archive | Loaded, kind: str, count: int, heights: list[int] | int
+) -> Properties:
+    """Give so many tables of columns, which must have these heights, or that height in all."""
+    tables = tuple(archive.table(f"{kind}/{i}") for i in range(count))
+    found = [table.height for table in tables]
+    if heights not in (found, sum(found)):
+        raise archive.damaged(f"the columns of its {kind} do not fit them")
+    return Properties(tables)
+
+
+def stored_positions(
+    archive: Archive | Loaded, name: str, length: int, count: int, dtype: Any = np.int32
+) -> Array:
+    """Give an array of some length, whose numbers must be from 0 and below `count`."""
+    positions: Array = archive.array(name)
+    fits = positions.dtype == dtype and positions.shape == (length,)
+    low, high = value_range([positions]) if fits and length else (0, -1)
+    if not fits or low < 0 or high >= count:
+        raise archive.damaged(f"{name} does not fit the rest of its graph")
+    return positions

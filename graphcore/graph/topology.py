@@ -21,6 +21,11 @@ class Topology:
     def __init__(self, src: Vertices, dst: Vertices, num_vertices: int, directed: bool) -> None:
         self.src, self.dst, self.num_vertices, self.directed = src, dst, num_vertices, directed
 
+    @property
+    def num_edges(self) -> int:
+        """How many edges there are."""
+        return len(self.src)
+
     def __reduce__(self) -> tuple[Any, ...]:
         # The adjacency is larger than the edge list, and quicker to build than to send.
         return Topology, (self.src, self.dst, self.num_vertices, self.directed)

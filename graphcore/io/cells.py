@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from graphcore.errors import InputError
+from graphcore.io.dates import as_iso, is_day_first
 
 NULL_MARK = "\\N"
 # These mean "missing" among numbers, dates or truth values. Among words they are words.
@@ -53,9 +54,14 @@ def to_one_type(columns: Sequence[pl.Series]) -> list[pl.Series]:
 
 
 def typed(
-    column: pl.Series, decimal: str | None, where: str, *, numeric: bool = False
+    column: pl.Series,
+    decimal: str | None,
+    where: str,
+    *,
+    numeric: bool = False,
+    day_first: bool | None = None,
 ) -> pl.Series:
-    """Convert text to integers, floats, truth values or ISO dates, where all of it converts.
+    """Convert text to integers, floats, truth values or dates, where all of it converts.
 
     Codes such as ``007`` stay text unless the column is known to be `numeric`.
     """
@@ -65,10 +71,14 @@ def typed(
     column = column.replace(NULL_MARK, None) if (column == NULL_MARK).any() else column
     # Most text columns are told apart on a sample, at no cost.
     sample = column.drop_nulls().head(_SAMPLE)
-    if sample.is_empty() or _convert(sample, decimal, numeric) is None:
+    if sample.is_empty():
         return column
-    converted = _convert(column, decimal, numeric)
-    if converted is None or converted.null_count() == len(column):
+    converted = (
+        None if _convert(sample, decimal, numeric) is None else _convert(column, decimal, numeric)
+    )
+    if converted is None:
+        return _spelled_dates(column, sample, where, day_first)
+    if converted.null_count() == len(column):
         return column
     if decimal is None and converted.dtype.is_numeric() and _could_be_either(column):
         if not numeric:
@@ -81,7 +91,28 @@ def typed(
     return converted
 
 
-def as_type(column: pl.Series, dtype: pl.DataType, decimal: str, *, exact: bool) -> pl.Series:
+def _spelled_dates(
+    column: pl.Series, sample: pl.Series, where: str, day_first: bool | None
+) -> pl.Series:
+    """Give dates if all cells are, in one of the usual spellings, and otherwise the text."""
+    sample = sample.filter(~is_missing(sample))
+    if (tried := as_iso(sample, True)) is None or tried.null_count():
+        return column
+    filled = column.set(is_missing(column), None)
+    spelled = as_iso(filled, is_day_first(filled, where) if day_first is None else day_first)
+    is_whole = spelled is not None and spelled.null_count() == filled.null_count()
+    dates = _dates(spelled) if is_whole and spelled is not None else None
+    return column if dates is None else dates
+
+
+def as_type(
+    column: pl.Series,
+    dtype: pl.DataType,
+    decimal: str,
+    *,
+    exact: bool,
+    day_first: bool | None = None,
+) -> pl.Series:
     """Convert text to a given type, with nulls for the cells that are not of it.
 
     `exact` integers must print back as they were written.
@@ -90,7 +121,14 @@ def as_type(column: pl.Series, dtype: pl.DataType, decimal: str, *, exact: bool)
         words = {"true": True, "false": False, "1": True, "0": False}
         return column.str.to_lowercase().replace_strict(words, default=None, return_dtype=dtype)
     if dtype in (pl.Datetime, pl.Date):
-        dates = column.set(~column.str.contains(_ISO_DATE).fill_null(False), None)
+        is_iso = column.str.contains(_ISO_DATE).fill_null(False)
+        dates = column.set(~is_iso, None)
+        if (
+            not is_iso.all()
+            and (others := as_iso(column.set(is_iso | is_missing(column), None), day_first))
+            is not None
+        ):
+            dates = dates.fill_null(others)
         return _dates_of_type(dates, dtype)
     numbers = _with_decimal_point(column, ",") if decimal == "," and dtype.is_float() else column
     values = numbers.cast(dtype, strict=False)

@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Callable, Iterator
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from graphcore.errors import InputError
 from graphcore.io.dialect import BLANKS, Dialect
+from graphcore.io.limits import MAX_COLUMNS
 from graphcore.kernels.arrays import Array
+from graphcore.kernels.compile import inline, kernel
 
 _BLOCK_CHARACTERS = 1 << 23
+_MIN_INTEGER_CHARACTERS, _STARTS_WITH_DIGITS = 1 << 20, re.compile(r"[0-9][0-9\s,;|]{200}")
+_ZERO, _NINE, _LINE_FEED = map(np.uint8, b"09\n")
 MAX_ROW_CHARACTERS = 1 << 24
-MAX_COLUMNS = 10_000
 
 
 class Block(NamedTuple):
@@ -23,10 +26,17 @@ class Block(NamedTuple):
     comments: list[str]
     # Gives the line of the file on which a row ends. It is slow, and meant for errors.
     line_of: Callable[[int], int]
+    # False if no cell can be the mark of a null, or have a guard against formulas.
+    has_marks: bool = True
 
     def part(self, start: int, length: int | None = None) -> "Block":
         """Give some of the rows."""
-        return Block(self.cells.slice(start, length), [], lambda row: self.line_of(start + row))
+        return Block(
+            self.cells.slice(start, length),
+            [],
+            lambda row: self.line_of(start + row),
+            self.has_marks,
+        )
 
 
 def read_line(file: IO[str], name: str) -> str:
@@ -38,18 +48,72 @@ def read_line(file: IO[str], name: str) -> str:
 
 
 def read_blocks(
-    file: IO[str], name: str, start: str, first_line: int, dialect: Dialect, width: int
+    file: IO[str],
+    name: str,
+    start: str,
+    first_line: int,
+    dialect: Dialect,
+    width: int,
+    *,
+    integers: bool = False,
 ) -> Iterator[Block]:
-    """Parse `start`, which begins on `first_line`, and then the rest of the file."""
+    """Parse `start`, which begins on `first_line`, and then the rest of the file.
+
+    A large block of nothing but plain `integers` may come as those, which is twice as quick.
+    """
     while text := start + file.read(_BLOCK_CHARACTERS):
         start = ""
         text += "" if text.endswith("\n") else read_line(file, name)
+        if integers and (cells := _plain_integers(text, dialect, width)) is not None:
+            yield Block(cells, [], first_line.__add__, has_marks=False)
+            first_line += cells.height
+            continue
         text, comments = _without_comments(text, dialect)
         if dialect.quote and dialect.quote in text and text.count(dialect.quote) % 2:
             text += _rest_of_quoted_row(file, name, dialect.quote)
         block, lines = parse_block(text, name, first_line, dialect, width)
         first_line += lines
-        yield block._replace(comments=comments)
+        yield block._replace(comments=comments, has_marks="'" in text or "\\" in text)
+
+
+def _plain_integers(text: str, dialect: Dialect, width: int) -> pl.DataFrame | None:
+    """Give whole rows of integers that would print back as they are written, or else None."""
+    if (
+        len(text) < _MIN_INTEGER_CHARACTERS
+        or not _STARTS_WITH_DIGITS.match(text)
+        or text[-1] != "\n"
+    ):
+        return None
+    separator = "\t" if dialect.separator == BLANKS and "\t" in text[:1000] else dialect.separator
+    data = text.encode()
+    if _has_oddities(np.frombuffer(data, np.uint8), ord(separator)):
+        return None
+    schema = dict.fromkeys(map(str, range(width)), pl.Int64)
+    try:
+        cells = pl.read_csv(
+            data, has_header=False, schema=schema, separator=separator, quote_char=None
+        )
+    except pl.exceptions.PolarsError:
+        return None
+    return None if any(column.null_count() for column in cells) else cells
+
+
+@inline
+def _is_digit(byte: Any) -> Any:
+    return (byte >= _ZERO) & (byte <= _NINE)
+
+
+@kernel
+def _has_oddities(data: Array, separator: int) -> bool:
+    """Look for a byte that is neither digit nor mark, a leading zero, or an empty cell."""
+    found = (data[0] == _ZERO) & _is_digit(data[1])
+    # Without an early exit, the loop is vectorised.
+    for i in range(1, len(data) - 1):
+        is_mark = (data[i] == np.uint8(separator)) | (data[i] == _LINE_FEED)
+        is_padded = (data[i] == _ZERO) & _is_digit(data[i + 1])
+        is_first = ~_is_digit(data[i - 1])
+        found |= ~(_is_digit(data[i]) | is_mark) | (is_first & (is_mark | is_padded))
+    return bool(found)
 
 
 def _rest_of_quoted_row(file: IO[str], name: str, quote: str) -> str:

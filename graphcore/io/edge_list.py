@@ -13,11 +13,12 @@ import polars as pl
 from graphcore.errors import InputError
 from graphcore.graph.tables import require_column
 from graphcore.io.dialect import BLANKS, INTEGER, NUMBER, Dialect, Row, surely_data, usual_width
+from graphcore.kernels.arrays import Flags
 
 # A column's name, or its position from 0.
 Column = str | int
 
-_MAX_TITLE_ROWS = 20
+_MAX_TITLE_ROWS, _SOON = 20, 1 << 20
 _MAX_UNNAMED_EXTRAS = 4
 _MAX_COMMENTS_CHECKED = 10_000
 _UNDIRECTED_COMMENT = re.compile(r"#\s*undirected graph\b|%\s*(sym|bip)\b", re.IGNORECASE)
@@ -25,6 +26,11 @@ _UNDIRECTED_COMMENT = re.compile(r"#\s*undirected graph\b|%\s*(sym|bip)\b", re.I
 _INDEX_NAMES = ("", "unnamed: 0")
 _OTHER_FORMAT_COMMENT = re.compile(r"%+\s*matrixmarket", re.IGNORECASE)
 _BIPARTITE_COMMENT = re.compile(r"%\s*bip\b", re.IGNORECASE)
+_KONECT_COMMENT = re.compile(r"%\s*(sym|asym|bip)\b", re.IGNORECASE)
+_KONECT_NAMES = ("src", "dst", "weight", "time")
+_GIRAPH_ROW = re.compile(r"\[ *\d+ \S+ \[[\[\]]")
+_BIT = re.compile(r"[01](\.0*(e\+00)?)?")
+_SAVED_BY_NUMPY = r"^-?\d\.\d{18}e[+-]\d\d$"
 _WHOLE_FLOAT = r"^-?\d+\.0*$|^-?\d\.\d+[eE]\+\d+$"
 
 
@@ -190,7 +196,9 @@ def is_header(
     body = [row.cells[: len(cells)] for row in rows[1:] if len(row.cells) >= len(cells)]
     if not body or not all(own_ids) or any(map(NUMBER.fullmatch, cells)):
         return False
-    if any(column.dtype == pl.String and column.is_in(own_ids).any() for column in ids):
+    # Most ids come again soon.
+    parts = (part for own in ids if own.dtype == pl.String for part in (own[:_SOON], own[_SOON:]))
+    if any(part.is_in(own_ids).any() for part in parts):
         return False
     columns = [[cell for cell in column if cell] for column in zip(*body, strict=True)]
     for cell, below in zip(cells, columns, strict=True):
@@ -230,6 +238,12 @@ def column_names(
         text = comments[-1].lstrip(dialect.comments)
         readings = (cells for cells in (dialect.split(text), text.split()) if len(cells) == width)
         names = next((cells for cells in readings if names_columns(cells, wanted)), None)
+    if (
+        names is None
+        and any(map(_KONECT_COMMENT.match, comments[:1]))
+        and width <= len(_KONECT_NAMES)
+    ):
+        names = list(_KONECT_NAMES[:width])
     names = names or [f"column_{i + 1}" for i in range(width)]
     if wanted.names is None or len(wanted.names) == width:
         return list(wanted.names or names)
@@ -249,6 +263,13 @@ def refuse_unnamed_wide_table(names: list[str], wanted: Wanted) -> None:
             f"{wanted.where} has {len(names)} columns and no header; say which hold the ids "
             "with src= and dst=, as positions from 0 or as names from 'column_1'"
         )
+
+
+def refuse_matrix(rows: list[list[str]], where: str) -> None:
+    """Refuse a square of zeros and ones, which as a list would join only the vertices 0 and 1."""
+    is_square = len(rows) > 2 and all(len(row) == len(rows) for row in rows)
+    if is_square and all(_BIT.fullmatch(cell) for row in rows for cell in row):
+        raise InputError(f"{where} looks like a matrix; use numpy.loadtxt and Graph.from_scipy")
 
 
 def refuse_rows_taken_for_comments(
@@ -274,6 +295,8 @@ def refuse_rows_taken_for_comments(
 def refuse_ids_saved_as_floats(ids: Sequence[pl.Series], where: str) -> None:
     """Pandas writes an integer column that had gaps as 1.0, 2.0, which would match nothing."""
     text = [column for column in ids if column.dtype == pl.String and len(column) > 1]
+    if any(column.head(100).str.contains(_SAVED_BY_NUMPY).all() for column in text):
+        raise InputError(f"{where} has ids such as {text[0][0]!r}; pass id_type='int' for integers")
     if any(column.dtype.is_integer() and len(column) for column in ids):
         for column in text:
             if column.str.contains(_WHOLE_FLOAT).all():
@@ -286,9 +309,14 @@ def refuse_ids_saved_as_floats(ids: Sequence[pl.Series], where: str) -> None:
 def refuse_other_formats(comments: list[str], rows: list[Row], where: str) -> None:
     """Refuse what looks like an edge list, but would give a wrong graph if read as one."""
     if any(map(_OTHER_FORMAT_COMMENT.match, comments)):
-        raise InputError(f"{where} is a Matrix Market file; use scipy.io.mmread and from_scipy")
+        raise InputError(f"{where} is a Matrix Market file; pass format='mtx'")
     if any(cell.startswith("{'") for row in rows for cell in row.cells[2:3]):
-        raise InputError(f"{where} has a Python dict for each edge; write its values as columns")
+        raise InputError(
+            f"{where} has a Python dict for each edge; write its values as columns, "
+            "as networkx.write_edgelist does with data=['weight']"
+        )
+    if any(_GIRAPH_ROW.match(" ".join(row.cells)) for row in rows):
+        raise InputError(f"{where} has Giraph's lines, but does not start with one as it should")
 
 
 def declared_sides(comments: list[str]) -> tuple[str, str] | None:
@@ -296,14 +324,20 @@ def declared_sides(comments: list[str]) -> tuple[str, str] | None:
     return ("Left", "Right") if any(map(_BIPARTITE_COMMENT.match, comments)) else None
 
 
-def declared_direction(comments: list[str], edges: pl.DataFrame, where: str) -> bool:
-    """Read what SNAP's or KONECT's first comment says, or Gephi's column ``Type``."""
-    if any(map(_UNDIRECTED_COMMENT.match, comments)):
-        return False
-    for column in edges:
-        if column.name.lower() == "type" and column.dtype == pl.String:
-            kinds = set(column.unique().drop_nulls().head(9).str.to_lowercase())
-            if kinds == {"directed", "undirected"}:
-                raise InputError(f"{where} has directed and undirected edges; pass directed=")
-            return kinds != {"undirected"}
-    return True
+def declared_direction(
+    comments: list[str], edges: pl.DataFrame
+) -> tuple[pl.DataFrame, bool | Flags]:
+    """Read what SNAP's or KONECT's first comment says, or take out Gephi's column ``Type``."""
+    for column in reversed(edges.get_columns()):
+        if column.name.lower() == "type" and column.dtype in (pl.String, pl.Categorical, pl.Enum):
+            text = column.cast(pl.String)
+            kinds = set(text.unique().drop_nulls().head(9).str.to_lowercase())
+            if kinds and kinds <= {"directed", "undirected"}:
+                arcs = "directed" in kinds
+                each = (
+                    arcs
+                    if len(kinds) == 1
+                    else text.str.to_lowercase().ne_missing("undirected").to_numpy()
+                )
+                return edges.drop(column.name), each
+    return edges, not any(map(_UNDIRECTED_COMMENT.match, comments))

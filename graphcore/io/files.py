@@ -1,16 +1,49 @@
-"""Opening files, with decompression and errors that name the file."""
+"""File names, and the packing that they tell of."""
 
+import bz2
+import contextlib
 import gzip
+import io
+import lzma
 import os
+import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import IO
+from collections.abc import Callable, Iterator
+from pathlib import Path, PurePath
+from typing import IO, Any
 
-from graphcore.errors import FileError, InputError, InputTypeError, MissingFileError
+from graphcore.errors import FileError, GraphError, InputError, InputTypeError, MissingFileError
 
 PathLike = str | os.PathLike[str]
+
+
+def _zstd(file: Any, mode: str) -> Any:
+    import pyarrow as pa
+
+    if mode == "rb":
+        return io.BufferedReader(pa.CompressedInputStream(file, "zstd"))
+    return pa.CompressedOutputStream(_KeptOpen(file), "zstd")
+
+
+class _KeptOpen(io.RawIOBase):
+    """Passes writes on, but not the closing."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        return self._file.write(data)
+
+
+_PACKINGS: dict[str, Callable[[Any, str], Any]] = {
+    ".gz": lambda file, mode: gzip.GzipFile("", mode, 3, file, mtime=0),
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": _zstd,
+}
 
 
 def as_path(path: object) -> Path:
@@ -20,23 +53,55 @@ def as_path(path: object) -> Path:
     return Path(path).expanduser()
 
 
-def format_suffix(path: Path) -> str:
-    """Give the suffix that tells the format, which is the one before ``.gz``."""
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+def is_packed(name: PathLike) -> bool:
+    """Tell a name such as ``edges.csv.gz``."""
+    return PurePath(name).suffix.lower() in _PACKINGS
 
 
-@contextmanager
-def open_binary(path: Path) -> Iterator[IO[bytes]]:
-    """Open a file for reading, decompressing it if its name says so."""
+def is_zip(name: PathLike) -> bool:
+    """Tell the name of a zip archive."""
+    return PurePath(name).suffix.lower() == ".zip"
+
+
+def format_suffix(name: PathLike) -> str:
+    """Give the suffix that tells the format, which is the one before that of any packing."""
+    path = PurePath(name)
+    return PurePath(path.stem if is_packed(path) or is_zip(path) else path).suffix.lower()
+
+
+def with_format_suffix(name: str, suffix: str) -> str:
+    """Give the last part of a name with another format, and the same packing."""
+    path = PurePath(name)
+    packing = path.suffix if is_packed(path) else ""
+    return PurePath(path.name.removesuffix(packing)).stem + suffix + packing
+
+
+def packed(file: IO[bytes], name: PathLike, mode: str) -> contextlib.AbstractContextManager[Any]:
+    """Read or write a file through the packing that its name tells, and leave it open."""
+    packing = _PACKINGS.get(PurePath(name).suffix.lower())
+    return packing(file, mode) if packing else contextlib.nullcontext(file)
+
+
+@contextlib.contextmanager
+def naming_errors(name: PathLike) -> Iterator[None]:
+    """Turn what can go wrong in reading a file into errors that name it."""
     try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            yield file  # type: ignore[misc]
+        yield
+    except GraphError:
+        raise
     except FileNotFoundError as error:
-        raise MissingFileError(f"{path}: no such file") from error
-    except (OSError, EOFError, zlib.error) as error:
-        raise FileError(f"cannot read {path}: {getattr(error, 'strerror', 0) or error}") from error
+        raise MissingFileError(f"{name}: no such file") from error
+    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+        raise FileError(f"cannot read {name}: {getattr(error, 'strerror', 0) or error}") from error
     except UnicodeError as error:
         raise InputError(
-            f"{path} is not text in the encoding {getattr(error, 'encoding', 'given')}; "
+            f"{name} is not text in the encoding {getattr(error, 'encoding', 'given')}; "
             "name its encoding, as in encoding='cp1252' or encoding='utf-16'"
         ) from error
+
+
+@contextlib.contextmanager
+def open_binary(path: Path) -> Iterator[IO[bytes]]:
+    """Open a file for reading, unpacking it if its name says so."""
+    with naming_errors(path), path.open("rb") as raw, packed(raw, path, "rb") as file:
+        yield file

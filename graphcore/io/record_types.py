@@ -7,6 +7,8 @@ import polars as pl
 
 from graphcore.errors import InputError, InputTypeError
 from graphcore.io.cells import NULL_MARK, as_type, exact_integers, is_missing, to_one_type, typed
+from graphcore.io.dates import is_day_first
+from graphcore.io.text_table import TextOptions
 
 _SAMPLE = 1000
 _ENDS = ["src", "dst"]
@@ -39,12 +41,13 @@ class RecordTypes:
     def __init__(
         self,
         declared: dict[str, pl.DataType],
-        decimal: str | None,
+        options: TextOptions,
         required: Sequence[str],
         *,
         edges: bool,
     ) -> None:
-        self.types, self.declared, self.decimal = dict(declared), declared, decimal
+        self.types, self.declared, self.decimal = dict(declared), declared, options.decimal
+        self.day_first = options.day_first
         self._ends = _ENDS if edges else []
         self.required = [required] if isinstance(required, str) else list(required)
 
@@ -53,6 +56,8 @@ class RecordTypes:
         self._decide(cells, where)
         columns, reasons = [], []
         for column in cells:
+            if self.day_first is None and self.types.get(column.name) in (pl.Date, pl.Datetime):
+                self.day_first = is_day_first(column.filter(~is_missing(column)), where)
             values, wrong = self._converted(column)
             if column.name in self.required:
                 wrong = values.is_null() if wrong is None else wrong | values.is_null()
@@ -91,7 +96,7 @@ class RecordTypes:
         if sample.dtype != pl.String:
             return sample.dtype
         is_weight = bool(self._ends) and sample.name == "weight"
-        found = typed(sample, self.decimal, where, numeric=is_weight)
+        found = typed(sample, self.decimal, where, numeric=is_weight, day_first=self.day_first)
         if found.dtype.is_float() and self.decimal is None and sample.str.contains(",").any():
             self.decimal = (
                 "," if found.equals(typed(sample, ",", where, numeric=is_weight)) else "."
@@ -103,7 +108,9 @@ class RecordTypes:
         if dtype == pl.String or column.dtype != pl.String or dtype == pl.Null:
             return column.cast(dtype), (column.is_null() | (column == NULL_MARK)) if is_id else None
         undeclared = column.name not in self.declared
-        values = as_type(column, dtype, self.decimal or ".", exact=undeclared)
+        values = as_type(
+            column, dtype, self.decimal or ".", exact=undeclared, day_first=self.day_first
+        )
         if is_id or values.null_count() == column.null_count():
             return values, values.is_null() if is_id and values.null_count() else None
         wrong = values.is_null() & ~is_missing(column)

@@ -14,8 +14,10 @@ from graphcore.io.delimited import parse_block
 from graphcore.io.dialect import BLANKS, Dialect
 from graphcore.io.edge_list import EDGES, Wanted
 from graphcore.io.layout import SAMPLE_LINES, Layout, find_layout, shares_names
-from graphcore.io.reading import wants_text
+from graphcore.io.limits import MAX_DEPTH, json_depth
+from graphcore.io.options import wants_text
 from graphcore.io.record_types import RecordTypes, declared_types
+from graphcore.io.tables import unguarded
 from graphcore.io.text_table import TextOptions
 
 FORMATS = ("lines", "csv", "json", "edges")
@@ -85,9 +87,7 @@ class RecordParser:
             raise InputError("schema= and columns= need a format such as 'csv' or 'json'")
         if is_text is not None:
             declared |= dict.fromkeys(("src", "dst"), pl.String() if is_text else pl.Int64())
-        self._types = RecordTypes(
-            declared, self._options.decimal, required, edges=format == "edges"
-        )
+        self._types = RecordTypes(declared, self._options, required, edges=format == "edges")
         self._layout: Layout | None = None
         # The lines that came before the first row, from which the layout is still to be found.
         self._top: list[str] = []
@@ -99,6 +99,7 @@ class RecordParser:
         return {
             "types": types,
             "decimal": self._types.decimal,
+            "day first": self._types.day_first,
             "layout": layout,
             "top": self._top,
             "new": self._is_new,
@@ -108,6 +109,8 @@ class RecordParser:
         """Go on from a saved state."""
         self._types.types = dict(saved["types"].schema) | self._types.declared
         self._types.decimal, self._top, self._is_new = saved["decimal"], saved["top"], saved["new"]
+        if self._options.day_first is None:
+            self._types.day_first = saved["day first"]
         self._layout = saved["layout"] and Layout(*saved["layout"])
 
     def begin_file(self) -> None:
@@ -148,6 +151,7 @@ class RecordParser:
             self._is_new = False
         else:
             cells = self._json(lines) if self.format == "json" else self._delimited(lines, where)
+            cells = cells if cells is None or self.format == "json" else unguarded(cells)
             rows = None if cells is None else self._typed(cells, lines, where)
         rejected = pl.concat(lines.rejected).sort("line") if lines.rejected else None
         return Parsed(rows, rejected, data.count(b"\n"))
@@ -244,6 +248,14 @@ class RecordParser:
 
     def _json(self, lines: _Lines) -> pl.DataFrame | None:
         self._is_new = False
+        if lines.text.count("[") + lines.text.count("{") > lines.text.count("\n"):
+            # Polars would overflow its stack.
+            brackets = lines.series().str.count_matches(r"[\[{]")
+            doubtful = (brackets > MAX_DEPTH).arg_true()
+            depths = [json_depth(line.encode()) for line in lines.series().gather(doubtful)]
+            lines.reject(
+                doubtful.filter(pl.Series(depths, dtype=pl.Int64) > MAX_DEPTH), "it nests too deep"
+            )
         with contextlib.suppress(pl.exceptions.PolarsError):
             return self._json_cells(lines.text)
         texts = lines.series().str.strip_chars()
@@ -282,7 +294,9 @@ class RecordParser:
         if dtype != pl.String:
             return dtype
         texts = pl.read_ndjson(data, schema={name: dtype}).to_series()
-        dated = typed(texts.drop_nulls().head(SAMPLE_LINES), ".", "").dtype
+        dated = typed(
+            texts.drop_nulls().head(SAMPLE_LINES), ".", "the JSON", day_first=self._types.day_first
+        ).dtype
         return dated if dated.is_temporal() else dtype
 
 

@@ -1,10 +1,8 @@
 """Reading an edge list or a vertex list from delimited text into a typed table."""
 
-import codecs
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import polars as pl
@@ -13,10 +11,13 @@ from graphcore.arguments import flag, one_of, whole_number
 from graphcore.errors import InputError
 from graphcore.io import edge_list
 from graphcore.io.cells import NULL_MARK, exact_integers, to_one_type, typed
-from graphcore.io.delimited import MAX_COLUMNS, Block, read_blocks, read_line
+from graphcore.io.delimited import Block, read_blocks, read_line
 from graphcore.io.dialect import BLANKS, Dialect, choose_separator
 from graphcore.io.edge_list import Wanted
-from graphcore.io.files import open_binary
+from graphcore.io.inputs import Input
+from graphcore.io.limits import MAX_COLUMNS
+from graphcore.io.options import check_encoding
+from graphcore.io.tables import unguarded
 from graphcore.progress import Report
 
 _COMMENT_MARKS = "#%"
@@ -33,6 +34,7 @@ class TextOptions:
     comments: str | None = None
     quote: str | None = '"'
     decimal: str | None = None
+    day_first: bool | None = None
     encoding: str = "utf-8"
     text_ids: bool = False
     drop_empty: bool = False
@@ -51,10 +53,9 @@ class TextOptions:
         if not isinstance(self.comments, str | None):
             raise InputError(f"comments must be text such as '#%', not {self.comments!r}")
         whole_number("skip_rows", self.skip_rows)
-        try:
-            codecs.lookup(self.encoding)
-        except (LookupError, TypeError):
-            raise InputError(f"there is no encoding named {self.encoding!r}") from None
+        check_encoding(self.encoding)
+        if self.day_first is not None:
+            flag("day_first", self.day_first)
 
 
 class Table(NamedTuple):
@@ -67,16 +68,70 @@ class Table(NamedTuple):
 
 
 def read_text(
-    path: Path, wanted: Wanted, options: TextOptions, report: Report, known_ids: Sequence[pl.Series]
+    inputs: Sequence[Input],
+    wanted: Wanted,
+    options: TextOptions,
+    report: Report,
+    known_ids: Sequence[pl.Series],
 ) -> Table:
-    """Read a file. `known_ids` help to tell its first row from a header."""
-    with open_binary(path) as raw, io.TextIOWrapper(raw, options.encoding) as file:
-        reader, size = _Reader(file, wanted, options), path.stat().st_size
-        for block in reader.blocks:
-            reader.add(block)
-            if size:
-                report(getattr(raw, "fileobj", raw).tell() / size)
-    return reader.finish(known_ids)
+    """Read a file, or its parts. `known_ids` help to tell its first row from a header."""
+    parts: list[Table] = []
+    for number, source in enumerate(inputs):
+        with (
+            source.open_with_progress() as (raw, share),
+            io.TextIOWrapper(raw, options.encoding) as file,
+        ):
+            first = parts[0] if parts else None
+            reader = _Reader(file, wanted._replace(where=source.name), options, first)
+            for block in reader.blocks:
+                reader.add(block)
+                report((number + share()) / len(inputs))
+        if reader.has_rows or (not parts and source is inputs[-1]):
+            parts.append(
+                reader.finish(
+                    [*known_ids, *(first.frame[name] for name in first.ids)] if first else known_ids
+                )
+            )
+            refuse_other_columns(source.name, parts[-1].frame, parts[0].frame)
+    table = parts[0]._replace(frame=stacked([part.frame for part in parts]))
+    table.info["dropped"] = sum(part.info["dropped"] for part in parts)
+    return table._replace(frame=_with_types(table, options, wanted.where))
+
+
+def refuse_other_columns(where: str, part: pl.DataFrame, first: pl.DataFrame) -> None:
+    """Refuse a part that is no continuation of the first."""
+    if set(part.columns) != set(first.columns):
+        raise InputError(
+            f"{where} has the columns {', '.join(part.columns)}, but the first part has "
+            f"{', '.join(first.columns)}; name only the parts of one table"
+        )
+
+
+def stacked(parts: list[pl.DataFrame]) -> pl.DataFrame:
+    """Put parts one below another. Ids stay integers only if they are in all."""
+    parts = [part for part in parts if part.height] or parts[:1]
+    columns = (to_one_type([part[name] for part in parts]) for name in parts[0].columns)
+    return pl.DataFrame([pl.concat(pieces, rechunk=False) for pieces in columns])
+
+
+def _with_types(table: Table, options: TextOptions, where: str) -> pl.DataFrame:
+    columns = []
+    for i, column in enumerate(table.frame):
+        # A separator at the end of every line makes an empty column, as does NetworkX's "{}".
+        is_stray = (
+            column.name == f"column_{i + 1}"
+            and column.dtype == pl.String
+            and len(column)
+            and column.fill_null("{}").eq("{}").all()
+        )
+        if column.name in table.ids or column.dtype == pl.Int64:
+            columns.append(column)
+        elif not is_stray:
+            numeric = column.name.lower() == "weight"
+            columns.append(
+                typed(column, options.decimal, where, numeric=numeric, day_first=options.day_first)
+            )
+    return pl.DataFrame(columns)
 
 
 def _read_sample(file: IO[str], where: str, dialect: Dialect, options: TextOptions) -> list[str]:
@@ -92,16 +147,23 @@ def _read_sample(file: IO[str], where: str, dialect: Dialect, options: TextOptio
 
 
 class _Reader:
-    """Plans from a file's first lines, and then collects its blocks."""
+    """Plans from a file's first lines, or from the `first` part, and then collects its blocks."""
 
-    def __init__(self, file: IO[str], wanted: Wanted, options: TextOptions) -> None:
+    def __init__(
+        self, file: IO[str], wanted: Wanted, options: TextOptions, first: Table | None
+    ) -> None:
         self._wanted, self._options = wanted, options
         marks = _COMMENT_MARKS if options.comments is None else options.comments
         dialect = Dialect(BLANKS, options.quote, marks)
         lines = _read_sample(file, wanted.where, dialect, options)
-        separator = options.separator or choose_separator(lines, dialect, len(wanted.ids))
+        separator = (
+            options.separator
+            or (first and first.info["separator"])
+            or choose_separator(lines, dialect, len(wanted.ids))
+        )
         self._dialect = dialect = dialect._replace(separator=separator)
         rows = edge_list.without_titles(dialect.sample(lines), dialect, wanted, options.header)
+        self.has_rows = bool(rows)
         self._sample, top = rows, rows[0].line if rows else len(lines) + 1
         self._width = len(rows[0].cells) if rows else max(len(wanted.ids), len(wanted.names or ()))
         if self._width > MAX_COLUMNS:
@@ -115,11 +177,25 @@ class _Reader:
             or edge_list.starts_with_index(rows[0].cells)
         ):
             self._header = True
+        self._given = self._own_wanted = wanted
+        if first and rows and not self._header:
+            # A later part has the first one's header or none, unless it is another table.
+            if not first.info["header"] or {*rows[0].cells} >= {*first.ids}:
+                self._header = first.info["header"]
+            if not self._header and self._width == first.frame.width:
+                self._wanted = wanted = wanted._replace(names=first.frame.columns, ids=first.ids)
         self._names = self._column_names()
+        self._is_unnamed = self._names[0] == "column_1"
+        if not first and not self._is_unnamed:
+            # Names from a comment leave no doubt about a first row that could be either.
+            self._own_wanted = wanted._replace(names=wanted.names or self._names)
         self._positions = edge_list.id_positions(self._names, wanted)
         start = "".join(lines[top - 1 :])
-        self.blocks = read_blocks(file, wanted.where, start, top, dialect, self._width)
+        self.blocks = read_blocks(
+            file, wanted.where, start, top, dialect, self._width, integers=not options.text_ids
+        )
         self._first: Block | None = None
+        self._has_marks = False
         self._parts: list[pl.DataFrame] = []
         self._comments = list(self._top_comments)
         self._dropped, self._is_text = 0, options.text_ids
@@ -132,6 +208,7 @@ class _Reader:
     def add(self, block: Block) -> None:
         """Take in a block. The file's first row is set aside, as it may be a header."""
         self._comments += block.comments
+        self._has_marks |= block.has_marks
         if self._first is None and block.cells.height:
             self._first, block = block.part(0, 1), block.part(1)
         self._parts.append(self._checked(block, repeats_header=bool(self._header)))
@@ -139,11 +216,17 @@ class _Reader:
     def _checked(self, block: Block, *, repeats_header: bool = False) -> pl.DataFrame:
         """Refuse or drop empty ids, and hold the rest as integers for as long as they all are."""
         cells, keys = block.cells, [str(i) for i in self._positions]
+        if cells.dtypes[0] == pl.Int64:
+            return cells.with_columns(_narrowed(cells[key]) for key in keys)
         integers = [None] if self._is_text else exact_integers(cells.select(keys))
         if all(column is not None and not column.null_count() for column in integers):
             return cells.with_columns(
                 _narrowed(column) for column in integers if column is not None
             )
+        if self._is_text and not (
+            block.has_marks or repeats_header or any(cells[key].null_count() for key in keys)
+        ):
+            return cells
         ids = pl.col(keys)
         unwanted = cells.select(pl.any_horizontal(ids.is_null() | (ids == NULL_MARK))).to_series()
         if unwanted.any() and not self._options.drop_empty:
@@ -164,11 +247,12 @@ class _Reader:
         return cells.with_columns(column for column in integers if column is not None)
 
     def finish(self, known_ids: Sequence[pl.Series]) -> Table:
-        """Settle the first row, then name and type the columns."""
+        """Settle the first row, and name the columns."""
         wanted, positions, frame = self._wanted, self._positions, self._stack(self._parts)
         if self._header is None:
             ids = [*known_ids, *map(frame.to_series, positions)]
-            self._header = edge_list.is_header(self._sample, positions, ids, wanted)
+            self._header = edge_list.is_header(self._sample, positions, ids, self._own_wanted)
+            self._wanted = wanted = self._given if self._header else wanted
             self._names = self._column_names()
             if edge_list.id_positions(self._names, wanted) != positions:
                 raise InputError(f"{wanted.where}: name the id columns with src= and dst=")
@@ -176,38 +260,27 @@ class _Reader:
             self._is_text = self._options.text_ids
             frame = self._stack([self._checked(self._first), frame])
         edge_list.refuse_unnamed_wide_table(self._names, wanted)
+        if self._is_unnamed and not self._header and None in wanted.ids:
+            edge_list.refuse_matrix([row.cells for row in self._sample], wanted.where)
         if self._options.comments is None:
             edge_list.refuse_rows_taken_for_comments(
                 self._comments, frame, positions, self._dialect, wanted
             )
 
-        names, columns = distinct_names(self._names), []
-        for i, column in enumerate(frame):
-            # A separator at the end of every line makes a column with neither name nor cells.
-            unnamed = self._names[i] in ("", f"column_{i + 1}")
-            if i in positions:
-                columns.append(column.alias(names[i]))
-            elif not (unnamed and 0 < column.null_count() == len(column)):
-                numeric, decimal = names[i].lower() == "weight", self._options.decimal
-                columns.append(
-                    typed(column.alias(names[i]), decimal, wanted.where, numeric=numeric)
-                )
+        frame.columns = names = distinct_names(
+            unguarded(pl.DataFrame({"name": self._names}))["name"].to_list()
+        )
+        frame = unguarded(frame) if self._has_marks else frame
         info = {
             "separator": self._dialect.separator,
             "header": bool(self._header),
             "dropped": self._dropped,
         }
-        return Table(
-            pl.DataFrame(columns), tuple(names[i] for i in positions), self._top_comments, info
-        )
+        return Table(frame, tuple(names[i] for i in positions), self._top_comments, info)
 
     def _stack(self, parts: list[pl.DataFrame]) -> pl.DataFrame:
-        keys = [str(i) for i in range(self._width)]
-        parts = [part for part in parts if part.height] or [
-            pl.DataFrame(schema=dict.fromkeys(keys, pl.String))
-        ]
-        columns = (to_one_type([part[key] for part in parts]) for key in keys)
-        return pl.DataFrame([pl.concat(pieces, rechunk=False) for pieces in columns])
+        empty = pl.DataFrame(schema=dict.fromkeys(map(str, range(self._width)), pl.String))
+        return stacked([empty, *parts])
 
 
 def _narrowed(ids: pl.Series) -> pl.Series:

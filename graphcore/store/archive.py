@@ -9,9 +9,10 @@ import json
 import math
 import mmap
 import struct
+import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, cast
 
 import numpy as np
 import polars as pl
@@ -26,6 +27,7 @@ _MAGIC = b"\x89GXS\r\n\x1a\n"
 # Magic, version, and the offset, length and checksum of the description.
 _HEADER = struct.Struct("<8sQQQQ")
 _ALIGNMENT = 64
+_MIN_SHARED_BYTES = 1 << 22
 _ARRAY_KINDS = "biuf"
 
 Entry = Array | pl.DataFrame
@@ -47,19 +49,26 @@ def _bytes_of(array: Array) -> Any:
 def save(path: Path, kind: str, facts: Mapping[str, Any], entries: Mapping[str, Entry]) -> None:
     """Write an archive of some `kind`, atomically and durably. `facts` must suit JSON."""
     with replacing(path, durable=True) as file:
-        file.write(bytes(_HEADER.size))
-        listed = {}
-        for name, entry in entries.items():
-            file.write(bytes(-file.tell() % _ALIGNMENT))
-            data, details = _serialise(name, entry)
-            place = {"offset": file.tell(), "length": len(data), "checksum": checksum(data)}
-            listed[name] = details | place
-            file.write(data)
-        description = json.dumps({"kind": kind, "facts": facts, "entries": listed}).encode()
-        header = _HEADER.pack(_MAGIC, VERSION, file.tell(), len(description), checksum(description))
-        file.write(description)
-        file.seek(0)
-        file.write(header)
+        write_archive(file, kind, facts, entries)
+
+
+def write_archive(
+    file: IO[bytes], kind: str, facts: Mapping[str, Any], entries: Mapping[str, Entry]
+) -> None:
+    """Write an archive to an empty file, in which it must be possible to seek."""
+    file.write(bytes(_HEADER.size))
+    listed = {}
+    for name, entry in entries.items():
+        file.write(bytes(-file.tell() % _ALIGNMENT))
+        data, details = _serialise(name, entry)
+        place = {"offset": file.tell(), "length": len(data), "checksum": checksum(data)}
+        listed[name] = details | place
+        file.write(data)
+    description = json.dumps({"kind": kind, "facts": facts, "entries": listed}).encode()
+    header = _HEADER.pack(_MAGIC, VERSION, file.tell(), len(description), checksum(description))
+    file.write(description)
+    file.seek(0)
+    file.write(header)
 
 
 def _serialise(name: str, entry: Entry) -> tuple[Any, dict[str, Any]]:
@@ -68,12 +77,41 @@ def _serialise(name: str, entry: Entry) -> tuple[Any, dict[str, Any]]:
             raise InputTypeError(f"{name} has a column of Python objects, which cannot be stored")
         buffer = io.BytesIO()
         if entry.width:
-            entry.write_ipc(buffer, compression="uncompressed")
-        return buffer.getbuffer(), {"rows": entry.height}
+            entry.rechunk().write_ipc(
+                buffer, compression="uncompressed", record_batch_size=max(entry.height, 1)
+            )
+        wide = {"wide": True} if "Int128" in str(entry.dtypes) else {}
+        return buffer.getbuffer(), {"rows": entry.height} | wide
     if entry.dtype.kind not in _ARRAY_KINDS:
         raise InputTypeError(f"{name} has the type {entry.dtype}, which cannot be stored")
     array = entry.astype(entry.dtype.newbyteorder("<"), copy=False)
     return _bytes_of(array), {"dtype": array.dtype.str, "shape": array.shape}
+
+
+def _table(data: memoryview, *, wide: Any) -> pl.DataFrame:
+    """PyArrow shares the bytes where Polars would copy them, but lacks `wide` integers."""
+    if wide or len(data) < _MIN_SHARED_BYTES:
+        return pl.read_ipc(bytes(data))
+    import pyarrow as pa
+
+    table = pa.ipc.open_file(pa.py_buffer(data)).read_all()
+    table.validate(full=True)
+    return cast("pl.DataFrame", pl.from_arrow(table, rechunk=False))
+
+
+def _mapped(path: Path) -> mmap.mmap | bytearray:
+    """Map a file copy-on-write, so that kernels see ordinary arrays and the file never changes."""
+    how: dict[str, Any] = {"access": mmap.ACCESS_COPY}
+    if sys.platform == "linux":
+        # Otherwise Linux refuses a file that is larger than its memory.
+        how = {"flags": mmap.MAP_PRIVATE | getattr(mmap, "MAP_NORESERVE", 0x4000)}
+    try:
+        with path.open("rb") as file:
+            return mmap.mmap(file.fileno(), 0, **how) if path.stat().st_size else bytearray()
+    except FileNotFoundError as error:
+        raise MissingFileError(f"{path}: no such file") from error
+    except OSError as error:
+        raise FileError(f"cannot read {path}: {error.strerror or error}") from error
 
 
 class Archive:
@@ -85,20 +123,11 @@ class Archive:
         What was saved beside the entries.
     """
 
-    def __init__(self, path: Path, kind: str) -> None:
+    def __init__(self, path: Path, kind: str, content: bytes | None = None) -> None:
         self._path = path
-        try:
-            with path.open("rb") as file:
-                if len(header := file.read(_HEADER.size)) < _HEADER.size or header[:8] != _MAGIC:
-                    raise self.damaged(f"it is not a graphcore {kind}")
-                # Copy on write, so that kernels see ordinary arrays and the file never changes.
-                self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
-        except FileNotFoundError as error:
-            raise MissingFileError(f"{path}: no such file") from error
-        except DamagedFileError:
-            raise
-        except OSError as error:
-            raise FileError(f"cannot read {path}: {error.strerror or error}") from error
+        self._map = _mapped(path) if content is None else bytearray(content)
+        if len(header := bytes(self._map[: _HEADER.size])) < _HEADER.size or header[:8] != _MAGIC:
+            raise self.damaged(f"it is not a graphcore {kind}")
         _, version, offset, length, expected = _HEADER.unpack(header)
         if version != VERSION:
             raise OtherVersionError(
@@ -148,12 +177,23 @@ class Archive:
             raise self.damaged(f"{name} is missing or wrongly described") from error
 
     def table(self, name: str) -> pl.DataFrame:
-        """Give a table."""
+        """Give a table. A large one is not copied."""
         try:
             entry = self._entries[name]
             data = self._bytes(entry, name)
-            table = pl.read_ipc(bytes(data)) if len(data) else pl.DataFrame(height=entry["rows"])
-        except (KeyError, TypeError, OverflowError, pl.exceptions.PolarsError) as error:
+            table = (
+                _table(data, wide=entry.get("wide"))
+                if len(data)
+                else pl.DataFrame(height=entry["rows"])
+            )
+        except (
+            KeyError,
+            TypeError,
+            ValueError,
+            OverflowError,
+            NotImplementedError,
+            pl.exceptions.PolarsError,
+        ) as error:
             raise self.damaged(f"{name} is missing or wrongly described") from error
         if table.height != entry["rows"]:
             raise self.damaged(f"{name} has the wrong number of rows")

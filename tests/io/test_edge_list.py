@@ -287,7 +287,7 @@ def test_gzip_and_parquet(save, tmp_path):
         ("e.gz", gzip.compress(b"1,2\n" * 1000)[:-20], "cannot read"),
         ("e.gz", b"1,2\n", "cannot read"),
         ("e.parquet", b"PAR1", "not a whole Parquet file"),
-        ("e.mtx", b"%%MatrixMarket\n2 2 1\n1 2 3\n", "format='edges'"),
+        ("e.sif", b"a binds b\n", "format='edges'"),
     ],
     ids=["truncated gzip", "not gzip", "parquet", "another format"],
 )
@@ -299,7 +299,7 @@ def test_a_damaged_or_foreign_file_is_refused(save, name, content, message):
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(FileNotFoundError, match=r"nope\.csv"):
         gx.read(tmp_path / "nope.csv")
-    with pytest.raises(gx.FileError, match="directory"):
+    with pytest.raises(gx.FileError, match="holds no files"):
         gx.read(tmp_path)
 
 
@@ -308,3 +308,29 @@ def test_absurd_lines_are_refused(save):
         gx.read(save("x" * delimited.MAX_ROW_CHARACTERS))
     with pytest.raises(gx.InputError, match="columns"):
         gx.read(save("1," * 20_000))
+
+
+@pytest.mark.parametrize("separator", [" ", "\t", ","])
+@pytest.mark.parametrize(
+    ("odd", "expected"),
+    [
+        ("0 10 5", (0, 10, 5)),
+        ("007 7 5", ("007", "7", 5)),
+        ("+7 7 5", ("+7", "7", 5)),
+        ("-7 7 0.5", (-7, 7, 0.5)),
+        (f"{2**63} 7 05", (2**63, 7, "05")),
+        ("7 7", None),
+        ("7 7 7 7", None),
+    ],
+)
+def test_one_odd_row_among_many_integers(odd, expected, separator, tmp_path, monkeypatch):
+    monkeypatch.setattr("graphcore.io.delimited._BLOCK_CHARACTERS", 2000)
+    monkeypatch.setattr("graphcore.io.delimited._MIN_INTEGER_CHARACTERS", 300)
+    text = "10 20 30\n" * 1000 + f"{odd}\n" + "10 20 30\n" * 1000
+    (path := tmp_path / "edges.txt").write_text(text.replace(" ", separator))
+    if expected is None:
+        with pytest.raises(gx.InputError, match="line 1001"):
+            gx.read(path)
+    else:
+        edges = gx.read(path).edges
+        assert (edges.height, edges.row(1000)) == (2001, expected)

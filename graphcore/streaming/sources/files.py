@@ -11,8 +11,9 @@ import polars as pl
 from graphcore.arguments import flag
 from graphcore.errors import FileError, InputError, InputTypeError, MissingFileError
 from graphcore.io.edge_list import EDGES, Wanted, id_positions
-from graphcore.io.files import PathLike, as_path, format_suffix, open_binary
-from graphcore.io.parquet import read_parquet
+from graphcore.io.files import PathLike, as_path, format_suffix, is_packed, open_binary
+from graphcore.io.frames import parquet_frame
+from graphcore.io.inputs import find_inputs
 from graphcore.store.archive import checksum
 from graphcore.streaming.row_buffer import joined_rows
 from graphcore.streaming.sources.base import TextSource, refuse_long_line
@@ -72,7 +73,7 @@ def _mark(file: IO[bytes], offset: int) -> int:
 class _File(_FileLines):
     def open(self, position: Any) -> None:
         super().open(position)
-        self._is_packed = self.path.suffix.lower() == ".gz"
+        self._is_packed = is_packed(self.path)
         if self._is_packed and self.follow:
             raise InputError(f"{self.path} is packed, so it cannot grow; pass follow=False")
         if not self.place.get("offset"):
@@ -221,7 +222,7 @@ class _Directory(_FileLines):
         return None, 0
 
     def _table(self, path: Path) -> pl.DataFrame:
-        table = read_parquet(path)
+        table = parquet_frame(*find_inputs(path))
         if self.parser.format != "edges":
             return table
         wanted = Wanted(str(path), EDGES, (self._options.get("src"), self._options.get("dst")))
@@ -250,8 +251,8 @@ def from_file(
         False ends the stream at the end of the file.
     **options
         ``schema``, a dict of types by column; ``max_bytes`` for a batch; and of `graphcore.read`,
-        ``columns``, ``header``, ``separator``, ``quote``, ``comments``, ``decimal``, ``skip_rows``
-        and ``encoding``, and for edges ``src``, ``dst`` and ``id_type``.
+        ``columns``, ``header``, ``separator``, ``quote``, ``comments``, ``decimal``, ``day_first``,
+        ``skip_rows`` and ``encoding``, and for edges ``src``, ``dst`` and ``id_type``.
 
     Examples
     --------

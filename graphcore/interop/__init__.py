@@ -1,0 +1,1 @@
+"""To and from the objects of other libraries, each of which is imported only when used."""

@@ -1,0 +1,1 @@
+"""One format a module. Each lists its own in `FORMATS`, where `registry` finds them."""
