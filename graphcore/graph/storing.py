@@ -84,5 +84,5 @@ def stored_positions(
     fits = positions.dtype == dtype and positions.shape == (length,)
     low, high = value_range([positions]) if fits and length else (0, -1)
     if not fits or low < 0 or high >= count:
-        raise archive.damaged(f"{name} does not fit the rest of its graph")
+        raise archive.damaged(f"the numbers in {name} do not fit the rest of its graph")
     return positions

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import PurePath
+from typing import Any
 
 import polars as pl
 
@@ -11,6 +12,7 @@ from graphcore.graph.tables import frame_of
 from graphcore.io import holding
 from graphcore.io.assembling import graph_by_ids
 from graphcore.io.files import format_suffix, is_zip, with_format_suffix
+from graphcore.io.formats import tables
 from graphcore.io.holding import Holds
 from graphcore.io.inputs import Input
 from graphcore.io.lines import Lines
@@ -23,8 +25,12 @@ _SETTING = re.compile(
 )
 
 
-def read(inputs: list[Input], *, directed: bool | None = None, encoding: str = "utf-8") -> Graph:
-    """Read the three files that share a name with the one given. Only the edges are needed."""
+def read(
+    inputs: list[Input], *, directed: bool | None = None, encoding: str = "utf-8", **table: Any
+) -> Graph:
+    """Read the three files that share a name. With a table's options it is a plain edge list."""
+    if table.keys() - {"id_type"}:
+        return tables.read("edges", inputs, directed=directed, encoding=encoding, **table)
     named = [own for own in inputs if own.suffix in (".e", ".v", ".properties")] or inputs
     if len({with_format_suffix(own.name, "").partition(".")[0] for own in named}) > 1:
         raise InputError("there are several graphs; name one")
