@@ -12,6 +12,10 @@ NULL_MARK = "\\N"
 # These mean "missing" among numbers, dates or truth values. Among words they are words.
 _MISSING_WORDS = ("na", "n/a", "#n/a", "null", "none", "nan")
 _SAMPLE = 1000
+# The types that GraphML, GEXF and Neo4j declare, all by Java's names.
+JAVA_TYPES: dict[str, pl.DataType] = {"boolean": pl.Boolean()}
+JAVA_TYPES |= dict.fromkeys(("int", "integer", "long", "short", "byte"), pl.Int64())
+JAVA_TYPES |= dict.fromkeys(("float", "double"), pl.Float64())
 _LEADING_ZERO = r"^[+-]?0\d"
 _WHOLE = r"^[+-]?\d+$"
 # Digits grouped in threes, by the decimal mark that goes with them.

@@ -12,6 +12,7 @@ import polars as pl
 
 from graphcore.errors import InputError
 from graphcore.graph.tables import require_column
+from graphcore.io.assembling import SIDES
 from graphcore.io.dialect import BLANKS, INTEGER, NUMBER, Dialect, Row, surely_data, usual_width
 from graphcore.kernels.arrays import Flags
 
@@ -321,7 +322,7 @@ def refuse_other_formats(comments: list[str], rows: list[Row], where: str) -> No
 
 def declared_sides(comments: list[str]) -> tuple[str, str] | None:
     """Give labels for the two sides, if KONECT's first comment says that there are two."""
-    return ("Left", "Right") if any(map(_BIPARTITE_COMMENT.match, comments)) else None
+    return SIDES if any(map(_BIPARTITE_COMMENT.match, comments)) else None
 
 
 def declared_direction(

@@ -14,7 +14,7 @@ import polars as pl
 
 from graphcore.errors import InputError
 from graphcore.io.assembling import by_owner
-from graphcore.io.cells import as_type
+from graphcore.io.cells import JAVA_TYPES, as_type
 from graphcore.io.holding import plain_without
 from graphcore.io.inputs import Input
 from graphcore.io.limits import MAX_COLUMNS, check_depth
@@ -22,9 +22,6 @@ from graphcore.io.lines import as_text
 from graphcore.kernels.arrays import Array
 
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
-_TYPES: dict[str, pl.DataType] = {"boolean": pl.Boolean()}
-_TYPES |= dict.fromkeys(("int", "integer", "long", "short", "byte"), pl.Int64())
-_TYPES |= dict.fromkeys(("float", "double"), pl.Float64())
 _ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"} | {
     c: f"&#{ord(c)};" for c in "\t\n\r"
 }
@@ -138,7 +135,7 @@ def joined(groups: Iterable[Elements]) -> Elements:
 
 def of_type(column: pl.Series, kind: str) -> pl.Series:
     """Give text the type that a file declares for it."""
-    if (dtype := _TYPES.get(kind.lower())) is None:
+    if (dtype := JAVA_TYPES.get(kind.lower())) is None:
         return column
     text = column.str.strip_chars().replace("", None)
     # Programs declare integers where they have written larger ones, or fractions.

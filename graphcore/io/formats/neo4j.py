@@ -18,7 +18,7 @@ from graphcore.graph.tables import append_rows, frame_of, rename_reserved
 from graphcore.graph.topology import Topology
 from graphcore.io import holding
 from graphcore.io.assembling import as_ids, within_lists
-from graphcore.io.cells import as_type
+from graphcore.io.cells import JAVA_TYPES, as_type
 from graphcore.io.delimited import read_blocks
 from graphcore.io.dialect import Dialect
 from graphcore.io.holding import Holds
@@ -33,9 +33,7 @@ _FIELD = re.compile(
     r"(?P<name>.*?)(?::(?P<kind>\w+)(?P<list>\[\])?(?:\((?P<space>.*)\))?(?:\{.*\})?)?", re.DOTALL
 )
 _HEADER = re.compile(r":(START_ID|ID)([,;|\t({\"']|$)", re.IGNORECASE)
-_TYPES: dict[str, pl.DataType] = {"boolean": pl.Boolean(), "date": pl.Date()}
-_TYPES |= dict.fromkeys(("int", "long", "short", "byte"), pl.Int64())
-_TYPES |= dict.fromkeys(("float", "double"), pl.Float64())
+_TYPES = JAVA_TYPES | {"date": pl.Date()}
 _TYPES |= {"localdatetime": pl.Datetime("us"), "datetime": pl.Datetime("us", "UTC")}
 _ROLES = ("id", "label", "start_id", "end_id", "type")
 
