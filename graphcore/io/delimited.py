@@ -59,7 +59,7 @@ def read_blocks(
 ) -> Iterator[Block]:
     """Parse `start`, which begins on `first_line`, and then the rest of the file.
 
-    A large block of nothing but plain `integers` may come as those, which is twice as quick.
+    A large block of nothing but plain `integers` may come as those, which is quicker.
     """
     while text := start + file.read(_BLOCK_CHARACTERS):
         start = ""
