@@ -73,7 +73,7 @@ _SIGNS = {
     "dimacs": rb"(c(\s[^\r\n]*+)?\s++)*+p +(sp|edge|col|max|min) +\d+ +\d+\s",
     "gml": rb"((creator|version) [^\r\n]*+\s++)*+\s*graph\s*\[",
     "giraph": rb"\s*\[ *-?\d+ *,[^,\[\]]+, *\[",
-    "neo4j": rb"(.*:START_ID|[^\r\n]*:(?-i:ID))([,;|\t({\r\n\"]|$)",
+    "neo4j": rb"(.*:START[_ ]ID|[^\r\n]*:(?-i:ID)) *([,;|\t({\r\n\"]|$)",
     "json": rb'\s*\{(?=.*"(nodes|links|edges)"\s*:\s*\[)',
     "jsonl": rb'\s*(\[\s*)?\{\s*"',
 }

@@ -5,6 +5,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Sequence
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -133,6 +134,7 @@ def read_npz(
         OverflowError,
         AttributeError,
         NotImplementedError,
+        TokenError,
     )
     with parsing(inputs[0], "SciPy", *errors, zipfile.BadZipFile, zlib.error):
         with np.load(io.BytesIO(data)) as arrays:

@@ -32,7 +32,7 @@ from graphcore.io.text_table import TextOptions
 _FIELD = re.compile(
     r"(?P<name>.*?)(?::(?P<kind>\w+)(?P<list>\[\])?(?:\((?P<space>.*)\))?(?:\{.*\})?)?", re.DOTALL
 )
-_HEADER = re.compile(r":(START_ID|ID)([,;|\t({\"']|$)", re.IGNORECASE)
+_HEADER = re.compile(r":(START_ID|ID) *([,;|\t({\"']|$)", re.IGNORECASE)
 _TYPES = JAVA_TYPES | {"date": pl.Date()}
 _TYPES |= {"localdatetime": pl.Datetime("us"), "datetime": pl.Datetime("us", "UTC")}
 _ROLES = ("id", "label", "start_id", "end_id", "type")
