@@ -13,6 +13,9 @@ from .algorithms.modularity import modularity as modularity
 from .algorithms.pagerank import pagerank as pagerank
 from .algorithms.shortest_paths import shortest_paths as shortest_paths
 from .algorithms.triangles import triangle_count as triangle_count
+from .catalog.session import Session as Session
+from .cypher.procedures import Procedure as Procedure
+from .cypher.querying import query as query
 from .errors import ConvergenceError as ConvergenceError
 from .errors import DamagedFileError as DamagedFileError
 from .errors import FileError as FileError
@@ -26,7 +29,10 @@ from .errors import MissingLibraryError as MissingLibraryError
 from .errors import NegativeCycleError as NegativeCycleError
 from .errors import NotFoundError as NotFoundError
 from .errors import ProgramError as ProgramError
+from .errors import QueryError as QueryError
+from .errors import QueryWarning as QueryWarning
 from .errors import ServiceError as ServiceError
+from .errors import TimeLimitError as TimeLimitError
 from .errors import TooLargeError as TooLargeError
 from .errors import UnknownColumnError as UnknownColumnError
 from .graph.graph import Graph as Graph

@@ -3,6 +3,8 @@
 Each derives from `GraphError` and from the built-in class that fits, so either catches it.
 """
 
+_EXCERPT = 60
+
 
 class GraphError(Exception):
     """The base of every error that graphcore raises."""
@@ -80,3 +82,62 @@ class NegativeCycleError(InputError):
 
 class MissingLibraryError(GraphError, ImportError):
     """A call needs a library that is not installed."""
+
+
+class QueryError(GraphError, ValueError):
+    """A query is wrong, or met a value that it cannot use.
+
+    Attributes
+    ----------
+    kind, detail : str
+        The class of the fault and its cause, in openCypher's words, such as ``SyntaxError``
+        and ``UndefinedVariable``.
+    phase : {"compile time", "runtime"}
+    line, column : int or None
+        Where the fault is, counting from 1.
+    """
+
+    kind = "SyntaxError"
+
+    def __init__(
+        self, message: str, detail: str = "", at: int | None = None, kind: str | None = None
+    ) -> None:
+        super().__init__(message)
+        self.detail, self.at, self.kind = detail, at, kind or self.kind
+        self.phase, self._excerpt = "compile time", ""
+        self.line: int | None = None
+        self.column: int | None = None
+
+    def locate(self, text: str) -> None:
+        """Turn the offset `at` into a line, a column and an excerpt with a caret."""
+        if self.at is None or self.line is not None:
+            return
+        before = text[: self.at].rpartition("\n")[2]
+        self.line, self.column = text.count("\n", 0, self.at) + 1, len(before) + 1
+        before, after = before[-_EXCERPT:], text[self.at : self.at + _EXCERPT].partition("\n")[0]
+        shown = (before + after).replace("\t", " ").rstrip()
+        self._excerpt = f"\n  {shown}\n  {' ' * len(before)}^"
+
+    def __str__(self) -> str:
+        place = "" if self.line is None else f"line {self.line}, column {self.column}: "
+        return f"{place}{self.args[0]}{self._excerpt}"
+
+
+class QueryTypeError(QueryError, TypeError):
+    """A query applies an operation to a value of the wrong type."""
+
+    kind = "TypeError"
+
+
+class QueryArithmeticError(QueryError, ArithmeticError):
+    """A query divides an integer by zero, or an integer outgrows 64 bits."""
+
+    kind = "ArithmeticError"
+
+
+class TimeLimitError(GraphError, TimeoutError):
+    """A query ran past its time limit."""
+
+
+class QueryWarning(UserWarning):
+    """A query names a label, type or property that the graph does not have."""

@@ -9,6 +9,9 @@ from graphcore.graph.graph import Graph
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# Every algorithm whose module has been imported, by name.
+ALGORITHMS: dict[str, Callable[..., Any]] = {}
+
 
 def algorithm(function: Function) -> Function:
     """Make a function the form for `Graph`. Its ``register`` adds forms for other types."""
@@ -27,4 +30,5 @@ def algorithm(function: Function) -> Function:
         return forms(graph, *args, **options)
 
     dispatch.register = forms.register  # type: ignore[attr-defined]
+    ALGORITHMS[function.__name__] = dispatch
     return cast("Function", dispatch)

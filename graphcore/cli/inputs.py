@@ -120,15 +120,19 @@ def graph_command(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def run(file: Path, reading: dict[str, Any], **options: Any) -> None:
-        inputs = [path.resolve() for path in (file, reading["vertices"]) if path]
-        for output in filter(None, map(options.get, ("output", "vertex_output"))):
-            if output.resolve() in inputs:
-                raise InputError(
-                    f"{output} is an input, and would be overwritten; choose another name"
-                )
+        refuse_overwriting(
+            [file, reading["vertices"]], [options.get("output"), options.get("vertex_output")]
+        )
         command(graph=load_graph(file, **reading), **options)
 
     return reading_command(_taking(run, own))
+
+
+def refuse_overwriting(inputs: list[Path | None], outputs: list[Path | None]) -> None:
+    """Refuse an output that is also an input."""
+    for output in filter(None, outputs):
+        if output.resolve() in [path.resolve() for path in inputs if path]:
+            raise InputError(f"{output} is an input, and would be overwritten; choose another name")
 
 
 def _taking(run: Callable[..., None], parameters: list[inspect.Parameter]) -> Callable[..., None]:

@@ -10,9 +10,9 @@ from typing import Annotated
 import typer
 
 import graphcore as gx
-from graphcore.cli import analysis, converting, running, streaming
-from graphcore.cli.messages import say, with_flags
-from graphcore.errors import GraphError, ProgramError
+from graphcore.cli import analysis, converting, querying, running, streaming
+from graphcore.cli.messages import say, say_error
+from graphcore.errors import GraphError
 
 app = typer.Typer(
     help="Fast graph analytics with your own ids.",
@@ -20,7 +20,13 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-for command in (*analysis.COMMANDS, converting.convert, running.run, streaming.stream):
+for command in (
+    *analysis.COMMANDS,
+    converting.convert,
+    querying.query,
+    running.run,
+    streaming.stream,
+):
     app.command()(command)
 
 
@@ -44,10 +50,7 @@ def main() -> None:
     try:
         app(prog_name="graphcore")
     except GraphError as error:
-        # An error in a program goes on to show its line.
-        first, *rest = str(error).split("\n") if isinstance(error, ProgramError) else [str(error)]
-        for line in (f"error: {with_flags(first)}", *rest):
-            say(line)
+        say_error(error)
         sys.exit(1)
     except MemoryError:
         say("error: the graph does not fit in memory")

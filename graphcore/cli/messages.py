@@ -4,6 +4,8 @@ import re
 import sys
 from typing import Any
 
+from graphcore.errors import GraphError, ProgramError, QueryError
+
 _FLAG_SPELLINGS = {
     "header=True": "--header",
     "header=False": "--no-header",
@@ -25,7 +27,7 @@ _FLAG_SPELLINGS = {
 _OPTIONS = (
     "src|dst|id|id_type|columns|vertex_columns|separator|skip_rows|comments|decimal|encoding|format|"
     "missing|weight|iterations|damping|tolerance|seeds|time|time_unit|lateness|max_skew|slide|key|sign"
-    "|dead_letters|schema|member|vertices"
+    "|dead_letters|schema|member|vertices|time_limit|memory_limit"
 )
 
 
@@ -37,6 +39,14 @@ def printable(text: str) -> str:
 def say(message: str) -> None:
     """Write one line to stderr."""
     print(printable(message), file=sys.stderr)
+
+
+def say_error(error: GraphError) -> None:
+    """Write an error. One in a program or a query goes on to show its line."""
+    shows_line = isinstance(error, ProgramError | QueryError)
+    first, *rest = str(error).split("\n") if shows_line else [str(error)]
+    for line in (f"error: {first if isinstance(error, QueryError) else with_flags(first)}", *rest):
+        say(line)
 
 
 def with_flags(message: str) -> str:

@@ -1,6 +1,7 @@
 """The immutable property graph."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -82,6 +83,11 @@ class Graph:
         """Everything that the graph consists of."""
         properties = (self.vertex_properties, self.edge_properties)
         return Parts(self.index, self.topology, *properties, self.edge_types)
+
+    @cached_property
+    def views(self) -> dict[type, Any]:
+        """This graph as later packages see it, by class. A view must not refer to the graph."""
+        return {}
 
     def derived(self, parts: Parts) -> "Graph":
         """Make a graph of some parts, keeping the layouts of edge columns that have not changed."""

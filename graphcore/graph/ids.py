@@ -139,7 +139,7 @@ class Ids:
         columns = _same_type(named_columns)
         distinct: IdColumn
         if isinstance(columns[0], pl.Series):
-            _, _, distinct, codes = _intern_text([pl.Series(column) for column in columns])
+            _, _, distinct, codes = intern_text([pl.Series(column) for column in columns])
             order = distinct.arg_sort()
             distinct, codes = distinct.gather(order), renumber(codes, order.to_numpy())
         elif columns[0].dtype == np.uint64:
@@ -172,7 +172,7 @@ class Ids:
     def _table(self) -> tuple[KeyTable, int]:
         """A table whose codes are positions, and the seed with which it hashes text."""
         if isinstance(self.column, pl.Series):
-            return _intern_text([self.column], len(self))[:2]
+            return intern_text([self.column], len(self))[:2]
         table = KeyTable(len(self))
         table.intern(self.column.view(np.int64))
         return table, 0
@@ -241,7 +241,7 @@ def text_hashes(text: pl.Series, seed: int) -> Offsets:
     return text.hash(seed).to_numpy().view(np.int64)
 
 
-def _intern_text(
+def intern_text(
     columns: list[pl.Series], expected: int = 0
 ) -> tuple[KeyTable, int, pl.Series, list[Vertices]]:
     """Intern text by its hash, then check every row, so that a collision cannot merge two ids."""

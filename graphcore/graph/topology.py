@@ -31,6 +31,11 @@ class Topology:
         return Topology, (self.src, self.dst, self.num_vertices, self.directed)
 
     @cached_property
+    def layouts(self) -> dict[Any, Any]:
+        """What later packages have derived from these edges, under keys of their own."""
+        return {}
+
+    @cached_property
     def both(self) -> Adjacency:
         """Each edge in the rows of both its ends."""
         return Adjacency(self.src, self.dst, self.num_vertices, both_ways=True)

@@ -115,3 +115,15 @@ def match_once(codes: Vertices, unmatched: Offsets, matched: Flags) -> None:
         matched[i] = codes[i] != MISSING and unmatched[codes[i]] > 0
         if matched[i]:
             unmatched[codes[i]] -= 1
+
+
+@kernel
+def take_turns(codes: Vertices, free: Offsets, turns: Offsets) -> None:
+    """Give each column of codes the first turn at which all are `free`, and take that turn."""
+    for i in range(len(turns)):
+        turns[i] = 0
+        for code in codes[:, i]:
+            turns[i] = max(turns[i], 0 if code == MISSING else free[code])
+        for code in codes[:, i]:
+            if code != MISSING:
+                free[code] = turns[i] + 1

@@ -1,0 +1,80 @@
+"""From text to a syntax tree, or to an error that says what was expected."""
+
+import functools
+from collections.abc import Collection
+from pathlib import Path
+
+from lark import Lark, UnexpectedToken
+
+from graphcore.cypher.advice import nearest
+from graphcore.cypher.language.building import Builder
+from graphcore.cypher.language.syntax import Statement, Syntax, children
+from graphcore.cypher.language.tokens import Tokens, unexpected
+from graphcore.errors import QueryError
+
+# Later stages recurse, at several Python frames for each level.
+MAX_DEPTH = 150
+_CLAUSES = ("MATCH", "WHERE", "WITH", "RETURN")
+_CLOSERS = {"RPAR": ")", "RSQB": "]", "RBRACE": "}", "END": "END", "THEN": "THEN"}
+
+
+@functools.cache
+def _grammar() -> tuple[Lark, dict[str, str]]:
+    text = Path(__file__).with_name("grammar.lark").read_text()
+    parser = Lark(text, start="statement", parser="lalr", lexer="basic", propagate_positions=True)
+    return parser, {own.pattern.value: own.name for own in parser.terminals}
+
+
+def parse(text: str) -> Statement:
+    """Parse one statement."""
+    grammar, terminals = _grammar()
+    tokens, parser = Tokens(text, terminals), grammar.parse_interactive("")
+    i = 0
+    try:
+        for i in range(len(tokens.found)):
+            parser.feed_token(tokens.token(i, parser.choices()))
+        i = len(tokens.found)
+        statement: Statement = Builder(text).transform(parser.feed_eof())
+    except UnexpectedToken:
+        raise _explained(tokens, i, parser.accepts(), terminals) from None
+    _check_depth(statement)
+    return statement
+
+
+def _explained(
+    tokens: Tokens, i: int, accepted: Collection[str], terminals: dict[str, str]
+) -> QueryError:
+    if "NUMBER" in accepted and "NAME" in accepted:
+        wanted = ["an expression"]
+    else:
+        wanted = ["a name"] * ("NAME" in accepted)
+        wanted += [word for word in _CLAUSES if word in accepted]
+        wanted += [f"'{text}'" for name, text in _CLOSERS.items() if name in accepted]
+        others = sorted(f"'{text}'" for text, name in terminals.items() if name in accepted)
+        wanted = wanted if wanted and len(others) > 6 else wanted[: "NAME" in accepted] + others
+    expected = f"expected {' or '.join(filter(None, (', '.join(wanted[:-1]), *wanted[-1:])))}"
+    if i == len(tokens.found):
+        if bracket := tokens.unclosed():
+            return unexpected(f"this {bracket[0]} is never closed", bracket.start())
+        return unexpected(
+            f"the query ends too soon; {expected}", tokens.found[-1].end() if i else 0
+        )
+    word, at = tokens.found[i][0], tokens.found[i].start()
+    if word in ("..", "-") and tokens.is_in_relationship(i):
+        return QueryError(
+            "write the lengths of a relationship as in *1..3", "InvalidRelationshipPattern", at
+        )
+    if i and tokens.found[i - 1][0] == ";":
+        return unexpected("a query is one statement; run the next one by itself", at)
+    advice = nearest(word, (own for own in accepted if own in terminals))
+    if word == "=" and tokens.found[i - 1][0] == "=":
+        advice = "; compare with a single ="
+    return unexpected(f"unexpected {word!r:.40}{advice or f'; {expected}'}", at)
+
+
+def _check_depth(statement: Statement) -> None:
+    level: list[Syntax] = [statement]
+    for _ in range(MAX_DEPTH):
+        if not (level := [child for own in level for child in children(own)]):
+            return
+    raise QueryError(f"expressions nest at most {MAX_DEPTH} deep", "TooDeep", level[0].at)

@@ -1,0 +1,1 @@
+"""From a checked query to the steps that answer it."""

@@ -1,0 +1,179 @@
+"""What CALL runs: the algorithms, and users' own functions."""
+
+import functools
+import importlib
+import inspect
+import pkgutil
+import typing
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from graphcore import algorithms
+from graphcore.algorithms.dispatch import ALGORITHMS
+from graphcore.cypher.advice import nearest
+from graphcore.cypher.storage.graphs import built, graph_of
+from graphcore.cypher.storage.store import Store
+from graphcore.cypher.values.columns import Column, Elements, pack
+from graphcore.cypher.values.durations import bad_argument
+from graphcore.cypher.values.elements import Node
+from graphcore.cypher.values.kinds import ANY, KIND_OF_CLASS, MAP, NODE, NUMBER, Kind
+from graphcore.cypher.values.natives import from_python, to_python
+from graphcore.cypher.values.series import from_series
+from graphcore.errors import InputTypeError, QueryError
+from graphcore.graph.graph import Graph
+from graphcore.graph.tables import as_frame
+from graphcore.graph.values import VertexValues
+
+
+class Procedure:
+    """A Python function that ``CALL`` runs once for each row.
+
+    Parameters
+    ----------
+    function : callable
+        Its parameters are the arguments, and those annotated as `int`, `float`, `str`, `bool`,
+        `list` or `dict` are checked. A first one named ``graph`` gets the graph. It gives rows,
+        each a tuple or a dict, or a Polars, pandas or Arrow table.
+    outputs : sequence of str
+        The names that ``YIELD`` can take. With none, the function runs only for its effect.
+
+    Examples
+    --------
+    >>> def letters(word: str):
+    ...     return enumerate(word)
+    >>> own = {"letters": gx.Procedure(letters, ["place", "letter"])}
+    >>> gx.query(gx.Graph.from_edges([]), "CALL letters('ab')", procedures=own).rows()
+    [(0, 'a'), (1, 'b')]
+    """
+
+    # Whether equal arguments give equal rows, so that one call can serve many.
+    is_pure = False
+
+    def __init__(self, function: Callable[..., Any], outputs: Sequence[str] = ()) -> None:
+        if not callable(function):
+            raise InputTypeError(f"a procedure needs a function, not {function!r:.60}")
+        self._function = function
+        self._parameters = list(inspect.signature(function).parameters.values())
+        self._takes_graph = [own.name for own in self._parameters[:1]] == ["graph"]
+        own = [
+            p for p in self._parameters[self._takes_graph :] if p.kind <= p.POSITIONAL_OR_KEYWORD
+        ]
+        self._floats = [parameter.annotation in (float, "float") for parameter in own]
+        self.inputs = {parameter.name: _kind(parameter.annotation) for parameter in own}
+        self.required = sum(parameter.default is parameter.empty for parameter in own)
+        self.outputs = dict.fromkeys([outputs] if isinstance(outputs, str) else outputs, ANY)
+
+    def run(self, store: Store, arguments: Sequence[Any]) -> dict[str, Column]:
+        """Give the outputs for one row's arguments."""
+        given = [
+            float(value) if as_float and value is not None else to_python(value)
+            for value, as_float in zip(arguments, self._floats, strict=False)
+        ]
+        result = self._function(*[graph_of(store)] if self._takes_graph else [], *given)
+        if hasattr(result, "columns"):
+            frame = as_frame(result, "a procedure's result")
+            self._check_names(frame.columns)
+            return {name: from_series(frame[name]) for name in self.outputs}
+        rows = [self._row(row) for row in (() if result is None else result)]
+        return {name: pack([row[i] for row in rows]) for i, name in enumerate(self.outputs)}
+
+    def _check_names(self, names: Any) -> None:
+        for name in self.outputs.keys() - set(names):
+            raise QueryError(f"the procedure's result has no {name}", kind="ProcedureError")
+
+    def _row(self, row: Any) -> list[Any]:
+        if isinstance(row, Mapping):
+            self._check_names(row)
+            row = tuple(row[name] for name in self.outputs)
+        elif not isinstance(row, tuple) and len(self.outputs) == 1:
+            row = (row,)
+        if not isinstance(row, tuple | list) or len(row) != len(self.outputs):
+            raise QueryError(
+                f"each row of the procedure must have {len(self.outputs)} values, unlike {row!r:.60}",
+                kind="ProcedureError",
+            )
+        return [from_python(value) for value in row]
+
+
+def _kind(annotation: Any) -> Kind:
+    for kind, flag in KIND_OF_CLASS.items():
+        if annotation in (kind, kind.__name__) or typing.get_origin(annotation) is kind:
+            return NUMBER if kind is float else flag
+    return ANY
+
+
+class _Algorithm(Procedure):
+    """An algorithm takes its required arguments in order, and then a map of the others."""
+
+    is_pure = True
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self.inputs = {**dict.fromkeys(list(self.inputs)[: self.required], ANY), "options": MAP}
+        gives = inspect.signature(function).return_annotation
+        if gives is Graph:
+            self.outputs = {"node": NODE}
+        else:
+            is_by_vertex = isinstance(gives, type) and issubclass(gives, VertexValues)
+            self.outputs = {"node": NODE, "value": ANY} if is_by_vertex else {"value": ANY}
+
+    def run(self, store: Store, arguments: Sequence[Any]) -> dict[str, Column]:
+        graph, order = built(store)
+        given = [_in_ids(value, store) for value in arguments]
+        options = (given.pop() if len(given) > self.required else None) or {}
+        known = [own.name for own in self._parameters[1 + self.required :]]
+        for name in options.keys() - known:
+            advice = nearest(name, known) or f"; the options are {', '.join(known)}"
+            raise bad_argument(f"{self._function.__name__} has no option {name}{advice}")
+        result = self._function(graph, *given, **options)
+        if "node" not in self.outputs:
+            return {"value": pack([from_python(result)])}
+        if isinstance(result, Graph):
+            vertices, values = graph.index.find_all(result.index), {}
+        else:
+            vertices = np.arange(graph.num_vertices, dtype=np.int32)
+            values = {"value": from_series(pl.Series(np.asarray(result)))}
+        return {
+            "node": Elements(store.nodes, vertices if order is None else order[vertices]),
+            **values,
+        }
+
+
+def _in_ids(value: Any, store: Store) -> Any:
+    """Put ids in the place of nodes, as algorithms want."""
+    if isinstance(value, dict):
+        return {key: _in_ids(own, store) for key, own in value.items()}
+    if isinstance(value, list):
+        return [_in_ids(own, store) for own in value]
+    if not isinstance(value, Node):
+        return value
+    if value.table is not store.nodes:
+        raise bad_argument("an algorithm takes only nodes of the graph that it runs on")
+    store.nodes.refuse_deleted(np.array([value.position]))
+    graph, order = built(store)
+    return graph.index.key(value.position if order is None else np.argmax(order == value.position))
+
+
+@functools.cache
+def _algorithms() -> dict[str, Procedure]:
+    for module in pkgutil.iter_modules(algorithms.__path__):
+        importlib.import_module(f"{algorithms.__name__}.{module.name}")
+    # Vertex programs take functions, which no query can pass.
+    own = {
+        name: f for name, f in ALGORITHMS.items() if f.__module__.startswith(algorithms.__name__)
+    }
+    return {name: _Algorithm(function) for name, function in own.items()}
+
+
+def find_procedure(name: str, own: Mapping[str, Procedure], at: int | None) -> Procedure:
+    """Give a user's procedure, or else an algorithm."""
+    if (found := own.get(name) or _algorithms().get(name.lower())) is None:
+        known = sorted({*own, *_algorithms()})
+        advice = nearest(name, known) or f"; there are {', '.join(known)}"
+        raise QueryError(
+            f"there is no procedure {name}{advice}", "ProcedureNotFound", at, "ProcedureError"
+        )
+    return found

@@ -1,0 +1,13 @@
+"""Running a plan, a chunk of rows at a time. Importing a module registers its steps."""
+
+from graphcore.cypher.running import (
+    aggregating,
+    following,
+    matching,
+    merging,
+    tabular,
+    updating,
+    walking,
+)
+
+__all__ = ["aggregating", "following", "matching", "merging", "tabular", "updating", "walking"]

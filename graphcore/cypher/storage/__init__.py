@@ -1,0 +1,1 @@
+"""A graph as Cypher sees and changes it."""

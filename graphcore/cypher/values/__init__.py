@@ -1,0 +1,1 @@
+"""The values of Cypher, one at a time and in columns."""

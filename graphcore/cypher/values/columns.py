@@ -1,0 +1,352 @@
+"""Columns: the value of one expression in each row of a chunk.
+
+Every class but `General` keeps its values in arrays. `General` holds Python objects, and takes
+whatever the others cannot: mixed types, maps with differing keys, times with offsets.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from graphcore.cypher import budget
+from graphcore.cypher.values.durations import Duration
+from graphcore.cypher.values.elements import Node, Path, Relationship
+from graphcore.cypher.values.instants import Instant
+from graphcore.cypher.values.kinds import LEAST_INTEGER, MOST_INTEGER
+from graphcore.cypher.values.natives import temporal_series, temporal_values
+from graphcore.kernels.arrays import Array, Flags, Offsets, Vertices, offsets_of
+from graphcore.kernels.numbering import take
+from graphcore.kernels.threads import MIN_PARALLEL_WORK
+
+if TYPE_CHECKING:
+    from graphcore.cypher.storage.tables import ElementTable
+
+NULL = -1
+PYTHON_BYTES = 64
+_DTYPES = {bool: pl.Boolean, int: pl.Int64, float: pl.Float64, str: pl.String}
+
+
+def gather(values: Array, rows: Array) -> Array:
+    """Compute ``values[rows]``, on the pool if there are many."""
+    return values[rows] if len(rows) < MIN_PARALLEL_WORK else take(values, rows)
+
+
+def gather_series(series: pl.Series, rows: Array) -> pl.Series:
+    """Give some rows of a series."""
+    return series.gather(pl.Series(rows.astype(np.int32, copy=False).view(np.uint32)))
+
+
+class Column(ABC):
+    """A value, or null, for each row."""
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def values(self) -> list[Any]:
+        """Give the rows as Python objects."""
+
+    @abstractmethod
+    def take(self, rows: Array) -> "Column":
+        """Give some rows, in any order and with repeats."""
+
+    @abstractmethod
+    def present(self) -> Flags:
+        """Mark the rows that are not null."""
+
+    @abstractmethod
+    def masked(self, kept: Flags) -> "Column":
+        """Turn the other rows into nulls."""
+
+    def spread(self) -> "Column":
+        """Give the same values in a class other than `Constant`."""
+        return self
+
+    def take_or_null(self, rows: Array) -> "Column":
+        """Give some rows, and a null for each `NULL` among them."""
+        found = rows != NULL
+        if found.all():
+            return self.take(rows)
+        return self.take(np.maximum(rows, 0)).masked(found) if len(self) else self.nulls(len(rows))
+
+    def nulls(self, size: int) -> "Column":
+        """Give nulls, of this column's type if it can."""
+        return Typed(pl.Series().clear(size))
+
+
+@dataclass(eq=False)
+class Typed(Column):
+    """Booleans, 64-bit numbers, strings, dates, times or durations in a Polars series."""
+
+    series: pl.Series
+
+    def __len__(self) -> int:
+        return len(self.series)
+
+    def values(self) -> list[Any]:
+        series = self.series
+        budget.check(PYTHON_BYTES * len(series))
+        return temporal_values(series) if series.dtype.is_temporal() else series.to_list()
+
+    def take(self, rows: Array) -> "Typed":
+        return Typed(gather_series(self.series, rows))
+
+    def present(self) -> Flags:
+        if not self.series.null_count():
+            return np.ones(len(self), bool)
+        return self.series.is_not_null().to_numpy()
+
+    def masked(self, kept: Flags) -> "Typed":
+        return Typed(self.series.zip_with(pl.Series(kept), self.series.clear(1)))
+
+    def nulls(self, size: int) -> "Typed":
+        return Typed(self.series.clear(size))
+
+
+@dataclass(eq=False)
+class Constant(Column):
+    """One value in every row. It is no list, map, node, relationship or path."""
+
+    value: Any
+    size: int
+
+    def __len__(self) -> int:
+        return self.size
+
+    @cached_property
+    def single(self) -> Column:
+        """The value in a column of one row."""
+        return pack([self.value])
+
+    def values(self) -> list[Any]:
+        return [self.value] * self.size
+
+    def take(self, rows: Array) -> "Constant":
+        return Constant(self.value, len(rows))
+
+    def present(self) -> Flags:
+        return np.full(self.size, self.value is not None)
+
+    def masked(self, kept: Flags) -> Column:
+        return self.spread().masked(kept)
+
+    def spread(self) -> Column:
+        if self.size == 1:
+            return self.single
+        if isinstance(self.single, Typed):
+            return Typed(self.single.series.new_from_index(0, self.size))
+        return General(self.values())
+
+
+@dataclass(eq=False)
+class General(Column):
+    """Any values, as Python objects."""
+
+    items: list[Any]
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def values(self) -> list[Any]:
+        return self.items
+
+    def take(self, rows: Array) -> Column:
+        return pack([self.items[row] for row in rows.tolist()])
+
+    def present(self) -> Flags:
+        return np.array([item is not None for item in self.items], bool)
+
+    def masked(self, kept: Flags) -> Column:
+        return pack([item if keep else None for item, keep in zip(self.items, kept, strict=True)])
+
+
+@dataclass(eq=False)
+class Elements(Column):
+    """Nodes or relationships of one graph, by position."""
+
+    table: "ElementTable"
+    positions: Vertices
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def values(self) -> list[Any]:
+        budget.check(PYTHON_BYTES * len(self))
+        make = Node if self.table.holds_nodes else Relationship
+        return [None if at == NULL else make(self.table, at) for at in self.positions.tolist()]
+
+    def take(self, rows: Array) -> "Elements":
+        return Elements(self.table, gather(self.positions, rows))
+
+    def present(self) -> Flags:
+        return np.asarray(self.positions != NULL)
+
+    def masked(self, kept: Flags) -> "Elements":
+        return Elements(self.table, np.where(kept, self.positions, NULL))
+
+    def nulls(self, size: int) -> "Elements":
+        return Elements(self.table, np.full(size, NULL, np.int32))
+
+
+@dataclass(eq=False)
+class Lists(Column):
+    """Each row is the stretch of `items` from its start, or null if its size is `NULL`.
+
+    Stretches may overlap and leave gaps, so taking rows or slicing lists copies no item.
+    """
+
+    starts: Offsets
+    sizes: Offsets
+    items: Column
+
+    @staticmethod
+    def of(sizes: Array, items: Column) -> "Lists":
+        """Cut items into lists that follow each other."""
+        sizes = sizes.astype(np.int64, copy=False)
+        return Lists(offsets_of(np.maximum(sizes, 0))[:-1], sizes, items.spread())
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    @property
+    def is_uniform(self) -> bool:
+        """Whether all rows are one and the same list."""
+        same = (self.starts == self.starts[:1]).all() and (self.sizes == self.sizes[:1]).all()
+        return bool(len(self) and same and self.sizes[0] != NULL)
+
+    def owners(self) -> Array:
+        """Give the row of each item of `flat`."""
+        return np.repeat(np.arange(len(self), dtype=np.int32), np.maximum(self.sizes, 0))
+
+    def flat(self) -> Column:
+        """Give the items of all rows, one list after another."""
+        sizes = np.maximum(self.sizes, 0)
+        offsets = offsets_of(sizes)
+        if offsets[-1] == len(self.items) and (offsets[:-1] == self.starts).all():
+            return self.items
+        budget.check(40 * offsets[-1])
+        return self.items.take(
+            np.arange(offsets[-1]) + np.repeat(self.starts - offsets[:-1], sizes)
+        )
+
+    def values(self) -> list[Any]:
+        if len(self) > 1 and self.is_uniform:
+            return self.take(np.zeros(1, int)).values() * len(self)
+        items, ends = self.flat().values(), np.cumsum(np.maximum(self.sizes, 0)).tolist()
+        rows = zip(ends, self.sizes.tolist(), strict=True)
+        return [None if size == NULL else items[end - size : end] for end, size in rows]
+
+    def take(self, rows: Array) -> "Lists":
+        return Lists(gather(self.starts, rows), gather(self.sizes, rows), self.items)
+
+    def present(self) -> Flags:
+        return np.asarray(self.sizes != NULL)
+
+    def masked(self, kept: Flags) -> "Lists":
+        return replace(self, sizes=np.where(kept, self.sizes, NULL))
+
+
+@dataclass(eq=False)
+class Maps(Column):
+    """Maps that all have the same keys. The fields of a row that is not `filled` mean nothing."""
+
+    fields: dict[str, Column]
+    filled: Flags
+
+    def __len__(self) -> int:
+        return len(self.filled)
+
+    def field(self, key: str) -> Column:
+        """Give the value under a key."""
+        column = self.fields.get(key, Constant(None, len(self)))
+        return column if self.filled.all() else column.masked(self.filled)
+
+    def values(self) -> list[Any]:
+        budget.check(4 * PYTHON_BYTES * len(self))
+        rows = zip(
+            self.filled.tolist(), *(own.values() for own in self.fields.values()), strict=True
+        )
+        return [
+            dict(zip(self.fields, row, strict=True)) if filled else None for filled, *row in rows
+        ]
+
+    def take(self, rows: Array) -> "Maps":
+        return Maps({key: own.take(rows) for key, own in self.fields.items()}, self.filled[rows])
+
+    def present(self) -> Flags:
+        return self.filled
+
+    def masked(self, kept: Flags) -> "Maps":
+        return Maps(self.fields, self.filled & kept)
+
+
+@dataclass(eq=False)
+class Paths(Column):
+    """Paths, as the lists of their nodes and of their relationships."""
+
+    nodes: Lists
+    relationships: Lists
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+    def values(self) -> list[Any]:
+        rows = zip(self.nodes.values(), self.relationships.values(), strict=True)
+        return [nodes and Path(tuple(nodes), tuple(steps)) for nodes, steps in rows]
+
+    def take(self, rows: Array) -> "Paths":
+        return Paths(self.nodes.take(rows), self.relationships.take(rows))
+
+    def present(self) -> Flags:
+        return self.nodes.present()
+
+    def masked(self, kept: Flags) -> "Paths":
+        return Paths(self.nodes.masked(kept), self.relationships.masked(kept))
+
+
+def pack(values: list[Any]) -> Column:
+    """Put values in the most particular class of column that holds them exactly."""
+    classes = set(map(type, values)) - {type(None)}
+    if len(classes) != 1:
+        return General(values) if classes else Typed(pl.Series().clear(len(values)))
+    (kind,) = classes
+    filled = [value for value in values if value is not None]
+    if kind in _DTYPES:
+        if kind is not int or LEAST_INTEGER <= min(filled) <= max(filled) <= MOST_INTEGER:
+            return Typed(pl.Series(values, dtype=_DTYPES[kind]))
+    elif kind in (Instant, Duration):
+        if (series := temporal_series(values)) is not None:
+            return Typed(series)
+    elif kind in (Node, Relationship):
+        if len({value.table for value in filled}) == 1:
+            positions = [NULL if value is None else value.position for value in values]
+            return Elements(filled[0].table, np.array(positions, np.int32))
+    elif kind is list:
+        sizes = np.array([NULL if value is None else len(value) for value in values])
+        budget.check(16 * sizes.sum())
+        return Lists.of(sizes, pack([item for value in filled for item in value]))
+    elif kind is dict and all(value.keys() == filled[0].keys() for value in filled):
+        fields = {
+            key: pack([value[key] if value else None for value in values]) for key in filled[0]
+        }
+        return Maps(fields, General(values).present())
+    return General(values)
+
+
+def repeated(value: Any, size: int) -> Column:
+    """Give a column with one value in every row."""
+    if isinstance(value, list | dict | Node | Relationship | Path):
+        return pack([value]).take(np.zeros(size, np.int32))
+    return Constant(value, size)
+
+
+def from_array(array: Array, present: Flags | None = None) -> Typed:
+    """Make a column of booleans, integers or floats."""
+    column = Typed(
+        pl.Series(array.astype(np.int64, copy=False) if array.dtype.kind == "i" else array)
+    )
+    return column if present is None or present.all() else column.masked(present)
