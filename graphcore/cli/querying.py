@@ -59,12 +59,10 @@ def query(
     is_shell = text is None and sys.stdin.isatty()
     statements = [] if is_shell else split_statements(sys.stdin.read() if text is None else text)
     # A mistake in the text shows before a large file is read.
-    if any([compiled(own, {}).changes_graph for own in statements]) and save is None:
+    checked = [compiled(own, {}) for own in statements]
+    if any(own.changes_graph for own in checked) and save is None:
         raise InputError("this changes the graph, and the changes would be lost; pass --save FILE")
-    if (
-        output is not None
-        and sum(bool(compiled(own, {}).plan.branches[0].columns) for own in statements) != 1
-    ):
+    if output is not None and sum(own.returns_rows for own in checked) != 1:
         raise InputError("--output needs exactly one statement that returns rows")
     announce_compiling()
     graph = None if file is None else load_graph(file, **reading)

@@ -92,7 +92,7 @@ class Procedure:
             row = (row,)
         if not isinstance(row, tuple | list) or len(row) != len(self.outputs):
             raise QueryError(
-                f"each row of the procedure must have {len(self.outputs)} values, unlike {row!r:.60}",
+                f"the procedure must give rows of {len(self.outputs)} values, not {row!r:.60}",
                 kind="ProcedureError",
             )
         return [from_python(value) for value in row]

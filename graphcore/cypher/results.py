@@ -14,6 +14,7 @@ from graphcore.cypher.values.columns import (
     Paths,
     Typed,
     pack,
+    widened,
 )
 from graphcore.cypher.values.durations import DAY, Duration
 from graphcore.cypher.values.instants import Instant
@@ -94,12 +95,12 @@ def _as_text(column: Column) -> pl.Series:
 
 def _series(column: Column) -> pl.Series | None:
     """Give a series of a type other than Object, if one can hold the values."""
-    match column.spread():
+    match widened(column.spread()):
         case Typed(series):
             return series
         case Lists(_, sizes) as lists:
             return None if (items := _series(lists.flat())) is None else list_series(sizes, items)
-        case Maps(fields, filled):
+        case Maps(fields):
             found = {
                 key: own for key, field in fields.items() if (own := _series(field)) is not None
             }

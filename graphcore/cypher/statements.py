@@ -1,6 +1,9 @@
 """A statement from text to result: compiled once, and then run on any graph."""
 
 import functools
+import inspect
+import itertools
+import traceback
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -15,6 +18,7 @@ from graphcore.cypher.checking.clauses import check_query
 from graphcore.cypher.checking.scope import Notes, Scope
 from graphcore.cypher.explaining import explained
 from graphcore.cypher.language.parsing import parse
+from graphcore.cypher.language.tokens import MAX_NESTING
 from graphcore.cypher.planning import steps as p
 from graphcore.cypher.planning.clauses import Planner
 from graphcore.cypher.procedures import Procedure
@@ -23,7 +27,7 @@ from graphcore.cypher.running.chunks import Chunk, Context
 from graphcore.cypher.running.pipeline import answer
 from graphcore.cypher.storage.store import Store
 from graphcore.cypher.values.columns import Column, Lists, Maps, repeated
-from graphcore.cypher.values.joining import has_elements
+from graphcore.cypher.values.joining import depth_of, has_elements
 from graphcore.cypher.values.natives import from_python
 from graphcore.cypher.values.series import from_series
 from graphcore.errors import InputTypeError, QueryError, QueryWarning
@@ -39,6 +43,11 @@ class Statement(NamedTuple):
     mode: str | None
     plan: p.Plan
     notes: Notes
+
+    @property
+    def returns_rows(self) -> bool:
+        """Whether its result has columns."""
+        return bool(self.mode or self.plan.branches[0].columns)
 
     @property
     def changes_graph(self) -> bool:
@@ -88,8 +97,6 @@ def run(
     with located(statement.text, "compile time"):
         given = _bound(statement, parameters or {})
     plan, notes = statement.plan, statement.notes
-    if notes.first_update is None:
-        _warn_of_unknown_names(statement, graph)
     may_stop = any(_may_stop_early(branch.steps) for branch in plan.branches)
     context = Context(
         graph,
@@ -107,7 +114,20 @@ def run(
             columns = {own.name: from_series(own) for own in frame}
         else:
             columns = {title: rows[title] for title in plan.branches[0].columns}
-        return Result(columns, graph.changes if statement.changes_graph else {})
+        if any(depth_of(own) > MAX_NESTING for own in columns.values()):
+            raise QueryError(f"lists and maps nest at most {MAX_NESTING} deep", "TooDeep")
+    for message in (*_unknown_names(statement, graph), *context.warnings):
+        warnings.warn(message, QueryWarning, stacklevel=_callers_level())
+    return Result(columns, graph.changes if statement.changes_graph else {})
+
+
+def _callers_level() -> int:
+    """Tell how far up the stack the user's own call is, as seen from this function's caller."""
+    frames = (frame for frame, _ in traceback.walk_stack(inspect.currentframe()))
+    own = itertools.takewhile(
+        lambda frame: frame.f_globals["__name__"].startswith("graphcore."), frames
+    )
+    return len(list(own))
 
 
 def _may_stop_early(steps: p.Steps) -> bool:
@@ -155,8 +175,10 @@ def _as_column(value: Any, name: str) -> Column:
     return column
 
 
-def _warn_of_unknown_names(statement: Statement, graph: Store) -> None:
-    """Warn of what is likely misspelt, since it would silently match nothing."""
+def _unknown_names(statement: Statement, graph: Store) -> list[str]:
+    """Name what is likely misspelt, since it silently matches nothing."""
+    if statement.notes.first_update:
+        return []
     if statement.plan not in graph.plans:
         nodes, relationships = graph.nodes, graph.relationships
         known = {
@@ -170,5 +192,4 @@ def _warn_of_unknown_names(statement: Statement, graph: Store) -> None:
             for role, name in dict.fromkeys(own[:2] for own in statement.notes.mentions)
             if name not in known[role] and nodes.count
         ]
-    for message in graph.plans[statement.plan]:
-        warnings.warn(message, QueryWarning, stacklevel=4)
+    return list(graph.plans[statement.plan])

@@ -86,7 +86,7 @@ class Graph:
 
     @cached_property
     def views(self) -> dict[type, Any]:
-        """This graph as later packages see it, by class. A view must not refer to the graph."""
+        """What later packages see of this graph, by class. A view must not refer to the graph."""
         return {}
 
     def derived(self, parts: Parts) -> "Graph":

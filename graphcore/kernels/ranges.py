@@ -6,12 +6,11 @@ import numpy as np
 
 from graphcore.kernels.arrays import Array, Flags, Offsets, Vertices, offsets_of, read_only
 from graphcore.kernels.compile import inline, kernel
-from graphcore.kernels.intrinsics import prefetch
 from graphcore.kernels.rows import UNWEIGHTED, Rows, prefetch_rows
 from graphcore.kernels.threads import Share, claims, parallel
 
 NO_VERTICES: Vertices = read_only(np.empty(0, np.int32))
-_GRAIN, _LOOKAHEAD = 1 << 12, 16
+_GRAIN = 1 << 12
 
 
 @inline
@@ -69,7 +68,15 @@ def listed_ranges(
     while True:
         count = min(int(offsets[-1]) - done, next(limits))
         owners, slots = np.empty(count, np.int32), np.empty(count, np.int64)
-        parallel(_list_ranges, count, read_only(starts), offsets, done, owners, slots)
+        parallel(
+            _list_ranges,
+            count,
+            read_only(np.ascontiguousarray(starts)),
+            offsets,
+            done,
+            owners,
+            slots,
+        )
         yield owners, slots
         if (done := done + count) == offsets[-1]:
             return
@@ -88,13 +95,10 @@ def _list_ranges(
             lo, owner = end, owner + 1
 
 
-def count_allowed(rows: Rows, sources: Vertices, allowed: Flags, known: Vertices) -> Offsets:
-    """Count each source's slots that hold an allowed vertex.
-
-    `known` keeps each count plus one between calls, so no row is read twice. It starts as zeros.
-    """
+def count_allowed(rows: Rows, sources: Vertices, allowed: Flags) -> Offsets:
+    """Count each source's slots that hold an allowed vertex."""
     counts = np.empty(len(sources), np.int64)
-    given = read_only(sources), allowed, known
+    given = read_only(sources), allowed, UNWEIGHTED
     parallel(
         _count_allowed, len(sources), rows, *given, counts, grain=_GRAIN >> 2, work=8 * len(sources)
     )
@@ -103,17 +107,12 @@ def count_allowed(rows: Rows, sources: Vertices, allowed: Flags, known: Vertices
 
 @kernel
 def _count_allowed(
-    share: Share, rows: Rows, sources: Vertices, allowed: Flags, known: Vertices, counts: Offsets
+    share: Share, rows: Rows, sources: Vertices, allowed: Flags, no_weights: Array, counts: Offsets
 ) -> None:
     for _, lo, hi in claims(share):
         for i in range(lo, hi):
-            prefetch(known, sources[min(i + _LOOKAHEAD, hi - 1)])
-            u = sources[i]
-            count = known[u] - 1
-            if count < 0:
-                count = 0
-                for slot in range(rows.starts[u], rows.ends[u]):
-                    count += allowed[rows.indices[slot]]
-                # Threads that race here write the same number.
-                known[u] = count + 1
+            prefetch_rows(rows, no_weights, sources, i, hi)
+            count = 0
+            for slot in range(rows.starts[sources[i]], rows.ends[sources[i]]):
+                count += allowed[rows.indices[slot]]
             counts[i] = count

@@ -230,7 +230,7 @@ def _list_shortest(
 def vertices_along(
     firsts: Vertices, lengths: Offsets, edges: Vertices, src: Vertices, dst: Vertices, out: Vertices
 ) -> None:
-    """List each path's first vertex and those that its edges lead to. A negative length has none."""
+    """List each path's first vertex, and those that its edges lead to."""
     read, written = 0, 0
     for path in range(len(firsts)):
         v = firsts[path]

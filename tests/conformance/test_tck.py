@@ -22,8 +22,8 @@ TYPES = {"INTEGER": int, "FLOAT": float, "STRING": str, "BOOLEAN": bool, "NUMBER
 OBSERVATIONS = {
     "nodes": "MATCH (n) RETURN id(n)",
     "relationships": "MATCH ()-[r]->() RETURN id(r)",
-    "properties": """MATCH (n) UNWIND keys(n) AS key RETURN 0 AS a, id(n) AS b, key, n[key] AS c
-        UNION ALL MATCH ()-[r]->() UNWIND keys(r) AS key RETURN 1 AS a, id(r) AS b, key, r[key] AS c""",
+    "properties": """MATCH (n) UNWIND keys(n) AS k RETURN 0 AS a, id(n) AS b, k, n[k] AS c
+        UNION ALL MATCH ()-[r]->() UNWIND keys(r) AS k RETURN 1 AS a, id(r) AS b, k, r[k] AS c""",
     "labels": "MATCH (n) UNWIND labels(n) AS label RETURN DISTINCT label",
 }
 

@@ -1,6 +1,7 @@
 import pytest
 
 from graphcore.cypher.running import aggregating, chunks, evaluation, following, tabular
+from graphcore.cypher.values import grouping
 
 
 @pytest.fixture(params=["whole", "in pieces"])
@@ -9,3 +10,4 @@ def any_chunk_size(request, monkeypatch):
     if request.param == "in pieces":
         for module in (aggregating, chunks, evaluation, following, tabular):
             monkeypatch.setattr(module, "CHUNK_ROWS", 3)
+        monkeypatch.setattr(grouping, "_FEW_ROWS", 0)

@@ -70,7 +70,10 @@ class Hop(NamedTuple):
 LENGTHS = [(0, 1), (1, 2), (2, 2), (0, None), (1, None), (1, 4), (2, 3)]
 
 
-def hops(name, ends, lengths=st.sampled_from([None] * 14 + LENGTHS)):
+MOSTLY_SINGLE = st.sampled_from([None] * 14 + LENGTHS)
+
+
+def hops(name, ends, lengths=MOSTLY_SINGLE):
     return st.builds(
         Hop,
         st.just(name),

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import graphcore as gx
 from graphcore.cypher.functions.table import FUNCTIONS, apply_by_row
 from graphcore.cypher.values import kinds
-from graphcore.cypher.values.columns import pack, repeated
+from graphcore.cypher.values.columns import from_array, pack, repeated
 from graphcore.cypher.values.durations import Duration
 from graphcore.cypher.values.natives import from_python
 
@@ -117,7 +117,9 @@ def test_both_forms_agree(name, data):
             columns.append(repeated(data.draw(values), size))
         else:
             drawn = data.draw(st.lists(values | values | st.none(), min_size=size, max_size=size))
-            columns.append(pack([data.draw(values), *drawn]).take(np.arange(1, size + 1)))
+            column = pack([data.draw(values), *drawn]).take(np.arange(1, size + 1))
+            is_plain = {type(own) for own in drawn} == {bool}
+            columns.append(from_array(np.array(drawn)) if is_plain else column)
     try:
         whole = function.vector(*columns)
     except (gx.QueryError, gx.TooLargeError):
@@ -129,6 +131,45 @@ def test_both_forms_agree(name, data):
             whole.values(),
             wanted,
         )
+
+
+NUMBERS = st.lists(INTEGERS | st.sampled_from([0.5, -2.0, 0.0]) | st.none(), min_size=2, max_size=6)
+
+
+@given(
+    NUMBERS,
+    st.sampled_from(
+        [
+            "x",
+            "x / 2",
+            "x / 2.0",
+            "x > 0",
+            "sqrt(x * x)",
+            "toString(x)",
+            "sum(x)",
+            "avg(x)",
+            "max(x)",
+            "count(DISTINCT x)",
+            "[x, 1], count(*)",
+            "{k: x}, count(*)",
+        ]
+    ),
+)
+def test_integers_among_floats_stay_integers(numbers, column):
+    rows = [[own if type(own) is kind else None for kind in (int, float)] for own in numbers]
+    given = {"rows": [dict(zip("ab", row, strict=True)) for row in rows], "numbers": numbers}
+    blended = SESSION.run(
+        f"UNWIND $rows AS row WITH coalesce(row.a, row.b) AS x RETURN {column}", given
+    )
+    general = SESSION.run(f"UNWIND $numbers AS x RETURN {column}", given)
+    assert repr(blended.rows()) == repr(general.rows())
+
+
+def test_the_general_path_computes_repeated_rows_once():
+    text = "UNWIND range(0, 999) AS i RETURN date('2000-01-01') + duration({days: i % 7})"
+    assert SESSION.query(text).to_series().to_list() == [
+        dt.date(2000, 1, 1 + i % 7) for i in range(1000)
+    ]
 
 
 def median_low(values):
@@ -224,7 +265,7 @@ def test_sorting_is_stable_with_nulls_greatest(values, descending, skip, limit, 
         ),
         ("[-7 / 2, -7 % 2, 7.0 % -2]", [-3, -1, 1.0]),
         (r"['ab1' =~ '[a-z]+\d', 'ab1' =~ 'a', 'AB' =~ '(?i)ab']", [True, False, True]),
-        (r"'\uD83D\uDE00' + ‘a’", "😀a"),
+        ("'\\uD83D\\uDE00' + \u2018a\u2019", "😀a"),
         ("[count IN [1] | count]", [1]),
         (
             "toString(datetime('2021-03-27T12:00[Europe/Oslo]') + duration('P1D'))",

@@ -151,9 +151,9 @@ def test_shortest_paths(model, hop, where):
         for path in own
         if len(path[1]) == min(len(t) for _, t in own)
     ]
-    text = f"MATCH p = {{}}({str(hop).replace('{', '{{').replace('}', '}}')}) WHERE {where} RETURN [n IN nodes(p) | n.id], [e IN r | e.id]"
-    assert rows_of(model, text.format("allShortestPaths")) == Counter(shortest)
-    single = list(rows_of(model, text.format("shortestPath")).elements())
+    rest = f"({hop}) WHERE {where} RETURN [n IN nodes(p) | n.id], [e IN r | e.id]"
+    assert rows_of(model, f"MATCH p = allShortestPaths{rest}") == Counter(shortest)
+    single = list(rows_of(model, f"MATCH p = shortestPath{rest}").elements())
     assert set(single) <= set(shortest)
     assert sorted((nodes[0], nodes[-1]) for nodes, _ in single) == sorted(by_ends)
 

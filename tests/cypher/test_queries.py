@@ -31,11 +31,12 @@ GRAPH = gx.Graph.from_typed_tables(
         ("Person", "LIVES_IN", "Town"): {"src": [1], "dst": ["oslo"]},
     },
 )
-DENSE = "gx.Graph.from_edges(np.arange(90) % 30, (np.arange(90) + np.repeat([1, 7, 11], 30)) % 30)"
+DENSE = gx.Graph.from_edges(np.arange(90) % 30, (np.arange(90) + np.repeat([1, 7, 11], 30)) % 30)
 
 
 def test_results_have_the_types_of_their_columns_even_when_empty():
-    text = "MATCH (p:Person)-[r:KNOWS]->() WHERE p.id < $n RETURN p.name, p.born, p.tags, r.since + 1, count(*)"
+    text = """MATCH (p:Person)-[r:KNOWS]->() WHERE p.id < $n
+        RETURN p.name, p.born, p.tags, r.since + 1, count(*)"""
     types = [pl.String, pl.Date, pl.List(pl.String), pl.Int64, pl.Int64]
     for n in (0, 2, 9):
         assert gx.query(GRAPH, text, {"n": n}).dtypes == types
@@ -151,7 +152,8 @@ def test_a_procedure_of_ones_own():
 
     own = {"my.degrees": gx.Procedure(degrees, ["id", "degree"])}
     graph = gx.Graph.from_edges([1, 1], [2, 3])
-    text = "UNWIND ['in', 'out'] AS way CALL my.degrees(way) YIELD id, degree WHERE degree > 0 RETURN way, id"
+    text = """UNWIND ['in', 'out'] AS way CALL my.degrees(way) YIELD id, degree WHERE degree > 0
+        RETURN way, id"""
     assert gx.query(graph, text, procedures=own).rows() == [("in", 2), ("in", 3), ("out", 1)]
 
 
@@ -187,13 +189,11 @@ def test_explain_runs_nothing_and_profile_counts_rows():
     ],
 )
 def test_plans(text, steps):
-    assert ", ".join(gx.query(eval(DENSE), f"EXPLAIN {text}")["step"]).startswith(steps)
+    assert ", ".join(gx.query(DENSE, f"EXPLAIN {text}")["step"]).startswith(steps)
 
 
 def test_a_limit_stops_early():
-    assert (
-        gx.query(eval(DENSE), "MATCH p = ()-[*]->() RETURN p LIMIT 5", time_limit=100).height == 5
-    )
+    assert gx.query(DENSE, "MATCH p = ()-[*]->() RETURN p LIMIT 5", time_limit=100).height == 5
 
 
 @pytest.mark.parametrize(
@@ -264,16 +264,14 @@ def test_long_flat_queries_are_not():
     assert gx.query(GRAPH, "RETURN " + " OR ".join(f"{i} = 1999" for i in range(2000))).item()
     assert gx.query(GRAPH, "RETURN 1" + " + 1" * 130).item() == 131
     assert (
-        gx.query(
-            eval(DENSE), "MATCH p = ({id: 0})" + "-->()" * 40 + " RETURN length(p) LIMIT 1"
-        ).item()
+        gx.query(DENSE, "MATCH p = ({id: 0})" + "-->()" * 40 + " RETURN length(p) LIMIT 1").item()
         == 40
     )
 
 
 def test_the_time_limit():
-    with pytest.raises(gx.TimeLimitError, match="time_limit=0.2"):
-        gx.query(eval(DENSE), "MATCH ()-[*]->() RETURN count(*)", time_limit=0.2)
+    with pytest.raises(gx.TimeLimitError, match=r"time_limit=0\.2"):
+        gx.query(DENSE, "MATCH ()-[*]->() RETURN count(*)", time_limit=0.2)
 
 
 @pytest.mark.parametrize(
@@ -288,13 +286,13 @@ def test_the_time_limit():
 )
 def test_the_memory_limit(text, limit):
     with pytest.raises(gx.TooLargeError, match="memory_limit"):
-        gx.query(eval(DENSE), text, memory_limit=limit)
+        gx.query(DENSE, text, memory_limit=limit)
 
 
 def test_ctrl_c_stops_a_query_and_leaves_the_session_whole():
     code = f"""
-import numpy as np, graphcore as gx
-session = gx.Session({DENSE})
+import graphcore as gx
+session = gx.Session(gx.Graph.from_edges({DENSE.edges.rows()}))
 session.query("MATCH ()-[*..2]->() RETURN count(*)")
 try:
     print(flush=True)
@@ -312,7 +310,7 @@ except KeyboardInterrupt:
 
 
 def test_threads_can_share_a_graph_and_a_session():
-    graph, session = eval(DENSE), gx.Session()
+    graph, session = DENSE, gx.Session()
 
     def work(i):
         session.run("MERGE (n:Count) SET n.n = coalesce(n.n, 0) + 1")

@@ -18,7 +18,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::graphcore.QueryWarning")
 
 ENDS = "MATCH (a {id: row.a}), (b {id: row.b})"
 STATEMENTS = [
-    "MERGE (n:A {x: row.a}) ON CREATE SET n.seen = 1 ON MATCH SET n.seen = coalesce(n.seen, 0) + row.b",
+    "MERGE (n:A {x: row.a}) ON CREATE SET n.k = 1 ON MATCH SET n.k = coalesce(n.k, 0) + row.b",
     "MERGE (n:C {a: row.a}) ON CREATE SET n = row ON MATCH SET n += {last: row.b}",
     "MERGE (n:C {a: row.b}) ON CREATE SET n += row",
     "MERGE (n:A {x: row.a}) ON CREATE SET n.x = row.b",
@@ -29,7 +29,7 @@ STATEMENTS = [
     f"{ENDS} MERGE (a)-[:R]->(:C)<-[:R]-(b)",
     f"{ENDS} SET a.x = coalesce(a.x, 0) * 2 + row.b",
     f"{ENDS} SET a.x = a.x - 1, b.x = b.x * 2",
-    f"{ENDS} SET a:C, a.y = CASE row.b WHEN 0 THEN 'zero' WHEN 1 THEN [1] ELSE 2 END REMOVE b:A, b.x",
+    f"{ENDS} SET a:C, a.y = ['zero', [1], 2][row.b] REMOVE b:A, b.x",
     f"{ENDS} SET a = {{id: row.a, y: row.b}}",
     f"{ENDS} CREATE (a)-[:T {{at: row.a}}]->(:C {{id: 10 + row.b}})",
     f"{ENDS} FOREACH (i IN range(1, row.b) | SET a.n = coalesce(a.n, 0) + i)",
@@ -99,7 +99,8 @@ def test_columns_keep_their_types_where_the_values_fit():
     )
     session = gx.Session(gx.Graph.from_tables({"src": ["a"], "dst": ["b"]}, vertices))
     session.run(
-        "MATCH (n {id: 'b'}) SET n.small = 7, n.grown = 700, n.money = 2.5 CREATE ({id: 'c', kind: 'z'})"
+        "MATCH (n {id: 'b'}) SET n.small = 7, n.grown = 700, n.money = 2.5 "
+        "CREATE ({id: 'c', kind: 'z'})"
     )
     found = session.graph().vertices
     assert found.schema == {**vertices.schema, "grown": pl.Int64}

@@ -1,5 +1,6 @@
 """Checks of queries and their clauses."""
 
+import itertools
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -43,7 +44,7 @@ def check_query(query: s.Query, scope: Scope, *, is_subquery: bool = False) -> s
             raise misplaced("a query ends with RETURN or with a change to the graph", clauses[-1])
         if set(titles_of(parts[-1])) != set(titles_of(parts[0])):
             raise QueryError(
-                f"each part of a UNION must return the same columns: {', '.join(titles_of(parts[0]))}",
+                f"each part of a UNION must return {', '.join(titles_of(parts[0]))}",
                 "DifferentColumnsInUnion",
                 clauses[-1].at,
             )
@@ -58,7 +59,7 @@ def _may_be_last(clause: s.Clause, scope: Scope) -> bool:
 
 def _chain(clauses: tuple[s.Clause, ...], scope: Scope) -> tuple[s.Clause, ...]:
     imported = dict(scope.names)
-    for clause, following in zip(clauses, clauses[1:], strict=False):
+    for clause, following in itertools.pairwise(clauses):
         if isinstance(clause, s.Projection) and clause.is_final:
             raise misplaced("nothing can follow RETURN; use WITH to go on", following)
     return tuple(_clause(clause, scope, imported) for clause in clauses)

@@ -78,7 +78,7 @@ def mention_labels(test: LabelTest, role: str, tree: s.Syntax, scope: Scope) -> 
 
 def _typed(tree: s.Expression, scope: Scope, wanted: Kind, title: str) -> Checked:
     if isinstance(tree, s.PatternTest) and wanted == BOOLEAN:
-        for part in (*tree.pattern.nodes, *tree.pattern.relationships):
+        for part in tree.pattern.parts:
             if part.variable:
                 scope.find(part.variable)
         tree = s.Subquery("exists", matching((tree.pattern,)), at=tree.at)
@@ -176,11 +176,8 @@ def check_count(title: str, given: int, least: int, most: float, tree: s.Syntax)
 
 def _call(tree: s.Call, scope: Scope) -> Checked:
     if (function := FUNCTIONS.get(tree.name)) is None:
-        known = [
-            own.name
-            for own in (*FUNCTIONS.values(), *AGGREGATORS.values())
-            if own.name[0].islower()
-        ]  # type: ignore[attr-defined]
+        known = [own.name for own in FUNCTIONS.values() if own.name[0].islower()]
+        known += [own.name for own in AGGREGATORS.values()]
         advice = nearest(_OTHER_NAMES.get(tree.name, tree.name), known)
         raise QueryError(f"there is no function {tree.name}(){advice}", "UnknownFunction", tree.at)
     if tree.distinct:

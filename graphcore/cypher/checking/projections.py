@@ -34,8 +34,8 @@ def check_projection(
     order = tuple(replace(own, value=expressions.check(own.value, both)[0]) for own in clause.order)
     where = expressions.condition(clause.where, both)
     if not s.aggregates(items):
-        for own in order:
-            expressions.refuse_aggregates(own)
+        for key in order:
+            expressions.refuse_aggregates(key)
     if clause.distinct or s.aggregates(items):
         lost = set(scope.names.values()) - {*names.values(), *imported.values()}
         order = tuple(replace(own, value=_after_grouping(own.value, items, lost)) for own in order)

@@ -57,7 +57,7 @@ class Scope:
         while not unique or unique in self.notes.types:
             unique, number = f"{name}#{number + bool(name)}", number + 1
         self.notes.types[unique] = type_
-        return Variable(unique, at=variable and variable.at)
+        return Variable(unique, at=variable.at if variable else None)
 
     def declare(self, variable: Variable | None, type_: Type) -> Variable:
         """Bring a new variable into scope."""

@@ -16,22 +16,28 @@ from graphcore.cypher.functions.arithmetic import add, divide
 from graphcore.cypher.functions.table import NUMBERS, extremes, series_of, wrong_type
 from graphcore.cypher.values.columns import (
     NULL,
+    Blend,
     Column,
     Constant,
+    Elements,
     Lists,
+    Plain,
     Typed,
+    blend,
     from_array,
     pack,
+    widened,
 )
 from graphcore.cypher.values.comparing import order_key
 from graphcore.cypher.values.durations import Duration, bad_argument
-from graphcore.cypher.values.grouping import Groups, group, group_pairs
+from graphcore.cypher.values.grouping import Groups, group, group_numbers, group_pairs
 from graphcore.cypher.values.kinds import (
     ANY,
     DURATION,
     FLOAT,
     INTEGER,
     LIST,
+    MOST_EXACT_FLOAT,
     MOST_INTEGER,
     NUMBER,
     Kind,
@@ -57,12 +63,20 @@ class Inputs(NamedTuple):
 
     def without_nulls(self) -> "Inputs":
         """Drop the nulls, which no aggregate counts."""
+        if isinstance(self.values, Plain) or (
+            isinstance(self.values, Constant) and self.values.value is not None
+        ):
+            return self
         present = self.values.present()
         return self if present.all() else self.take(np.flatnonzero(present))
 
     def distinct(self) -> "Inputs":
         """Keep the first of the equal values in each group."""
-        pairs = group_pairs(self.groups, group([self.values], len(self.values)))
+        if isinstance(self.values, Elements):
+            keys = self.groups.codes.astype(np.int64) * self.values.table.count
+            pairs = group_numbers(keys + self.values.positions)
+        else:
+            pairs = group_pairs(self.groups, group([self.values], len(self.values)))
         own = self._replace(weights=None)
         return own if pairs.total == len(self.values) else own.take(pairs.firsts)
 
@@ -122,7 +136,7 @@ def _by_group(
 def _numbers(inputs: Inputs) -> pl.Series | None:
     if not len(inputs.values) and series_of(inputs.values, *NUMBERS) is None:
         return pl.Series(dtype=pl.Int64)
-    return series_of(inputs.values.spread(), *NUMBERS)
+    return series_of(widened(inputs.values.spread()), *NUMBERS)
 
 
 def _weighted(numbers: Array, inputs: Inputs) -> Array:
@@ -137,7 +151,13 @@ def _added(values: list[Any]) -> Any:
 
 
 def _sum(inputs: Inputs) -> Column:
-    if (series := _numbers(inputs)) is not None:
+    if isinstance(values := inputs.values, Blend):
+        numbers = values.floats.series.to_numpy()
+        sizes = _weighted(np.where(values.is_integer, np.abs(numbers), 0), inputs)
+        if sizes.max(initial=0) < MOST_EXACT_FLOAT:
+            floats = _totals((~values.is_integer).astype(np.int64), inputs.groups)
+            return blend(from_array(_weighted(numbers, inputs)), floats == 0)
+    elif (series := _numbers(inputs)) is not None:
         rows = len(series) if inputs.weights is None else inputs.weights.sum(dtype=float)
         if series.dtype == pl.Float64 or max(map(abs, extremes(series))) * float(rows) < 2**62:
             return from_array(_weighted(series.to_numpy(), inputs))

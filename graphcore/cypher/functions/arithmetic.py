@@ -16,7 +16,7 @@ from graphcore.cypher.functions.table import (
     extremes,
     on_series,
 )
-from graphcore.cypher.values.columns import Column, Constant, Lists, Typed, from_array
+from graphcore.cypher.values.columns import Column, Constant, Lists, Typed, filled, from_array
 from graphcore.cypher.values.durations import DAY, Duration, truncated
 from graphcore.cypher.values.instants import Instant
 from graphcore.cypher.values.joining import end_to_end, lists_of
@@ -62,7 +62,7 @@ def on_arrays(function: Callable[..., Any], dtype: Any = np.float64) -> Callable
     """Make a function of NumPy's take series of numbers, which may have nulls."""
 
     def compute(*series: pl.Series) -> pl.Series:
-        arrays = [(own.fill_null(1) if own.has_nulls() else own).to_numpy() for own in series]
+        arrays = [filled(own, 1) for own in series]
         with np.errstate(all="ignore"):
             result = function(*(array.astype(dtype, copy=False) for array in arrays))
         present = np.ones(len(result), bool)
@@ -75,7 +75,8 @@ def on_arrays(function: Callable[..., Any], dtype: Any = np.float64) -> Callable
 
 def _mismatch(sign: str, a: Any, b: Any) -> QueryTypeError:
     return QueryTypeError(
-        f"{sign} cannot take {kind_of(a)} and {kind_of(b)}: {spelled(a):.40} {sign} {spelled(b):.40}",
+        f"{sign} cannot take {kind_of(a)} and {kind_of(b)}: "
+        f"{spelled(a):.40} {sign} {spelled(b):.40}",
         "InvalidArgumentType",
     )
 
@@ -182,7 +183,7 @@ def _joined_lists(a: Column, b: Column) -> Column | None:
 
 
 def _shifted(sign: int) -> Vector:
-    """Make the vector form of adding a fixed amount to dates, or to times without a zone's rules."""
+    """Make the vector form of adding a fixed amount, where no month or zone makes it vary."""
 
     def vector(moments: Column, amount: Column) -> Column | None:
         if not (isinstance(moments, Typed) and isinstance(amount, Constant)):

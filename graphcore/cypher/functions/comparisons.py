@@ -1,5 +1,7 @@
 """Comparisons, membership, tests for null, and three-valued logic."""
 
+import functools
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -17,12 +19,29 @@ from graphcore.cypher.functions.table import (
     on_series,
     series_of,
 )
-from graphcore.cypher.values.columns import Column, Constant, Elements, Lists, Typed, from_array
+from graphcore.cypher.values.columns import (
+    Column,
+    Constant,
+    Elements,
+    Lists,
+    Plain,
+    Typed,
+    array_of,
+    filled,
+    from_array,
+    marks,
+    repeated,
+)
 from graphcore.cypher.values.comparing import all_true, compare, equals, negated
 from graphcore.cypher.values.instants import Instant
 from graphcore.cypher.values.kinds import ANY, BOOLEAN, LIST, MOST_EXACT_FLOAT
+from graphcore.cypher.values.natives import NANOS_OF_UNIT
+from graphcore.kernels.arrays import Array
 
 Comparison = Callable[[Any, Any], Any]
+
+# Comparing with each of so many items is quicker than hashing.
+_FEW_ITEMS = 8
 
 
 def _alike(a: pl.Series, b: pl.Series) -> tuple[pl.Series, pl.Series] | None:
@@ -36,14 +55,17 @@ def _alike(a: pl.Series, b: pl.Series) -> tuple[pl.Series, pl.Series] | None:
             if max(-low, high) <= MOST_EXACT_FLOAT
             else None
         )
-    if isinstance(a.dtype, pl.Datetime) and isinstance(b.dtype, pl.Datetime):
-        if (a.dtype.time_zone is None) == (b.dtype.time_zone is None):
-            units = {"ms": 10**6, "us": 10**3, "ns": 1}
-            return (
-                a.to_physical().cast(pl.Int128) * units[a.dtype.time_unit],
-                b.to_physical().cast(pl.Int128) * units[b.dtype.time_unit],
-            )
+    match a.dtype, b.dtype:
+        case pl.Datetime(time_zone=first), pl.Datetime(time_zone=second) if bool(first) == bool(
+            second
+        ):
+            return _in_nanos(a), _in_nanos(b)
     return None
+
+
+def _in_nanos(times: pl.Series) -> pl.Series:
+    unit = NANOS_OF_UNIT[getattr(times.dtype, "time_unit", "ns")]
+    return times.cast(pl.Int64).cast(pl.Int128) * pl.Series([unit], dtype=pl.Int128)
 
 
 def _comparable(column: Column) -> pl.Series | None:
@@ -56,14 +78,25 @@ def _comparable(column: Column) -> pl.Series | None:
     return series_of(column)
 
 
+def _is_exact(a: Array, b: Array) -> bool:
+    """Tell whether NumPy compares two arrays as Cypher does."""
+    if {a.dtype.kind, b.dtype.kind} != {"i", "f"}:
+        return a.dtype == b.dtype
+    integers = a if a.dtype.kind == "i" else b
+    return max(-int(integers.min(initial=0)), int(integers.max(initial=0))) <= MOST_EXACT_FLOAT
+
+
 def _of_series(comparison: Comparison) -> Vector:
     def vector(left: Column, right: Column) -> Column | None:
+        x, y = array_of(left), array_of(right)
+        if x is not None and y is not None and len(left) in (len(x), len(y)) and _is_exact(x, y):
+            return Plain(comparison(x, y))
         a, b = _comparable(left), _comparable(right)
         if a is None or b is None or not len(left) or not (pair := _alike(a, b)):
             return None if len(left) else from_array(np.empty(0, bool))
         answers = comparison(*pair)
         # Polars sorts NaN above all numbers, but in Cypher it is neither above, below nor equal.
-        if pair[0].dtype == pl.Float64 and any(own.is_nan().any() for own in pair):
+        if pair[0].dtype == pl.Float64 and any(math.isnan(own.sum()) for own in pair):
             is_nan = (pair[0].is_nan() | pair[1].is_nan()) & answers.is_not_null()
             answers = answers | is_nan if comparison is operator.ne else answers & ~is_nan
         return Typed(answers) if len(answers) == len(left) else None
@@ -109,9 +142,7 @@ def _is_in(value: Any, items: list[Any] | None) -> bool | None:
 
 def count_answers(answers: Column, owners: Any, size: int) -> tuple[Any, Any]:
     """Count, for each list, the items for which a test is true, and those for which it is null."""
-    series = series_of(answers.spread())
-    assert series is not None
-    trues = owners[series.cast(pl.Boolean).fill_null(False).to_numpy()]
+    trues = owners[marks(answers)]
     return np.bincount(trues, minlength=size), np.bincount(
         owners[~answers.present()], minlength=size
     )
@@ -136,6 +167,12 @@ def _in_lists(values: Column, lists: Column) -> Column | None:
 def _in_one_list(values: Column, items: Column) -> Column | None:
     if not len(items):
         return Constant(False, len(values))
+    if len(items) <= _FEW_ITEMS:
+        tests = (
+            apply(FUNCTIONS["="], [values, repeated(own, len(values))], len(values))
+            for own in items.values()
+        )
+        return functools.reduce(lambda a, b: apply(FUNCTIONS["OR"], [a, b], len(values)), tests)
     if isinstance(values, Elements) and isinstance(items, Elements) and values.table is items.table:
         found = np.isin(values.positions, items.positions)
     elif (
@@ -144,7 +181,7 @@ def _in_one_list(values: Column, items: Column) -> Column | None:
         and (pair := _alike(values.series, items.series))
     ):
         wanted = pair[1].drop_nans() if pair[1].dtype == pl.Float64 else pair[1]
-        found = pair[0].is_in(wanted.implode()).fill_null(False).to_numpy()
+        found = filled(pair[0].is_in(wanted.implode()), False)
     else:
         return None
     return from_array(found, values.present() & (found | items.present().all()))
@@ -167,11 +204,22 @@ for _name in ("IS NOT NULL", "exists"):
 
 def _logic(operation: Comparison) -> Vector:
     truths = (pl.Boolean, pl.Null)
-    return on_series(lambda a, b: operation(a.cast(pl.Boolean), b.cast(pl.Boolean)), truths, truths)
+    return either(
+        lambda a, b: Plain(operation(a.array, b.array)) if _are_plain_truths(a, b) else None,
+        on_series(lambda a, b: operation(a.cast(pl.Boolean), b.cast(pl.Boolean)), truths, truths),
+    )
 
 
+def _are_plain_truths(*columns: Column) -> bool:
+    return all(isinstance(own, Plain) and own.array.dtype == bool for own in columns)
+
+
+_negation = either(
+    lambda a: Plain(~a.array) if _are_plain_truths(a) else None,
+    on_series(operator.invert, pl.Boolean),
+)
 _TWO = (BOOLEAN, BOOLEAN)
-define("NOT", BOOLEAN, BOOLEAN, operator.not_, on_series(operator.invert, pl.Boolean))
+define("NOT", BOOLEAN, BOOLEAN, operator.not_, _negation)
 define("AND", _TWO, BOOLEAN, lambda a, b: all_true((a, b)), _logic(operator.and_), sees_null=True)
 define(
     "OR",

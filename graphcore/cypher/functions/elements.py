@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from graphcore.cypher.functions.table import define, on_class, wrong_type
+from graphcore.cypher.functions.table import FUNCTIONS, apply_by_row, define, on_class, wrong_type
 from graphcore.cypher.functions.temporal import parts_of
 from graphcore.cypher.values.columns import (
     NULL,
@@ -16,6 +16,7 @@ from graphcore.cypher.values.columns import (
     Paths,
     from_array,
     pack,
+    repeated,
 )
 from graphcore.cypher.values.durations import Duration
 from graphcore.cypher.values.elements import Element, Node
@@ -64,12 +65,30 @@ def properties_of(subject: Any) -> dict[str, Any]:
     return dict(subject.table.maps(np.array([subject.position]))[0])
 
 
-def _of_all(read: Callable[[dict[str, Any]], Any]) -> Any:
-    def vector(elements: Elements) -> Column:
-        maps = elements.table.maps(elements.positions)
-        return pack([read(own) for own in maps]).masked(elements.present())
+def _as_maps(column: Column) -> Column | None:
+    """Give the properties of elements, as arrays if all have the same keys."""
+    if not isinstance(column, Elements):
+        return column if isinstance(column, Maps) else None
+    table, present = column.table, column.present()
+    fields = {key: table.gather(key, column.positions) for key in table.properties}
+    fields = {key: own for key, own in fields.items() if own.present().any()}
+    if all((own.present() == present).all() for own in fields.values()):
+        return Maps(fields, present)
+    return pack(table.maps(column.positions)).masked(present)
 
-    return on_class(Elements, vector)
+
+def _keys(column: Column) -> Column | None:
+    if isinstance(maps := _as_maps(column), Maps):
+        return repeated(list(maps.fields), len(maps)).masked(maps.filled)
+    return (
+        None if maps is None else pack([own if own is None else list(own) for own in maps.values()])
+    )
+
+
+def _with_all_of(column: Column, more: Column) -> Column | None:
+    if isinstance(maps := _as_maps(column), Maps) and isinstance(more, Maps):
+        return Maps(maps.fields | more.fields, maps.filled & more.filled)
+    return None if maps is None else apply_by_row(FUNCTIONS["WITH ALL OF"], [maps, more], len(maps))
 
 
 def _of_kind(of_nodes: bool, read: Callable[[tuple[str, ...]], Any]) -> Any:
@@ -102,9 +121,11 @@ def _end(side: str) -> Any:
 
 
 define(".", (ANY, STRING), ANY, property_of, properties_by_key, checks_types=True)
-define("properties", MAP | ELEMENT, MAP, properties_of, _of_all(dict))
-define("keys", MAP | ELEMENT, LIST, lambda a: list(properties_of(a)), _of_all(list))
-define("WITH ALL OF", (MAP | ELEMENT, MAP), MAP, lambda a, more: properties_of(a) | more)
+define("properties", MAP | ELEMENT, MAP, properties_of, _as_maps)
+define("keys", MAP | ELEMENT, LIST, lambda a: list(properties_of(a)), _keys)
+define(
+    "WITH ALL OF", (MAP | ELEMENT, MAP), MAP, lambda a, more: properties_of(a) | more, _with_all_of
+)
 define(
     "id",
     ELEMENT,

@@ -22,6 +22,7 @@ from graphcore.cypher.values.columns import (
     Constant,
     Lists,
     Typed,
+    filled,
     from_array,
 )
 from graphcore.cypher.values.durations import bad_argument
@@ -45,7 +46,7 @@ _FAR = 2**40
 
 def _integers(column: Column) -> Offsets | None:
     series = series_of(column.spread(), pl.Int64)
-    return None if series is None else series.fill_null(0).to_numpy()
+    return None if series is None else filled(series, 0)
 
 
 def _item(subject: Any, index: Any) -> Any:

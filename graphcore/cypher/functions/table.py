@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from graphcore.cypher import budget
-from graphcore.cypher.values.columns import Column, Constant, Typed, pack, repeated
+from graphcore.cypher.values.columns import Blend, Column, Constant, Typed, pack, repeated, widened
+from graphcore.cypher.values.grouping import identical_rows
 from graphcore.cypher.values.joining import is_all_null
 from graphcore.cypher.values.kinds import KIND_OF_CLASS, Kind, kind_of
 from graphcore.cypher.values.spelling import spelled
@@ -90,11 +91,31 @@ def apply(function: Function, arguments: Sequence[Column], size: int) -> Column:
         # A null from a column should have the type that other rows would have.
         if is_constant or value is not None:
             return repeated(value, size)
+    if any(isinstance(own, Blend) for own in arguments) and _may_widen(function, arguments):
+        arguments = [widened(own) for own in arguments]
     if function.vector and (result := function.vector(*arguments)) is not None:
         return result
     if not function.sees_null and any(map(is_all_null, arguments)):
         return Constant(None, size)
+    if (
+        size > _ROWS_BETWEEN_CHECKS
+        and not function.volatile
+        and (same := identical_rows(arguments, size))
+    ):
+        firsts = same.firsts
+        return apply_by_row(function, [own.take(firsts) for own in arguments], same.total).take(
+            same.codes
+        )
     return apply_by_row(function, arguments, size)
+
+
+def _may_widen(function: Function, arguments: Sequence[Column]) -> bool:
+    """Tell whether the result is the same if integers among floats are floats too."""
+    if function.name in "+-*/%":
+        return any(series_of(own, pl.Float64) is not None for own in arguments)
+    return function.name in ("=", "<>", "<", "<=", ">", ">=") or (
+        function.gives == Kind.FLOAT and function.name != "round"
+    )
 
 
 def apply_by_row(function: Function, arguments: Sequence[Column], size: int) -> Column:

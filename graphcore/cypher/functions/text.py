@@ -94,13 +94,9 @@ def _replace_all(texts: pl.Series, old: str, new: str) -> pl.Series | None:
 
 
 def _split_all(texts: Column, separator: Column) -> Column | None:
-    if (
-        isinstance(texts, Typed)
-        and texts.series.dtype == pl.String
-        and isinstance(separator, Constant)
-    ):
-        if isinstance(separator.value, str) and separator.value:
-            return from_series(texts.series.str.split(separator.value))
+    match texts, separator:
+        case Typed(series), Constant(str(by)) if by and series.dtype == pl.String:
+            return from_series(series.str.split(by))
     return None
 
 

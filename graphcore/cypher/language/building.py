@@ -116,7 +116,8 @@ def _prefixed(sign: Token, value: s.Expression) -> s.Expression:
 def _dotted_function(owner: s.Expression, name: Token, *arguments: s.Expression) -> s.Call:
     parts = [name_in(name)]
     while isinstance(owner, s.Property):
-        owner, parts = owner.subject, [owner.key, *parts]
+        parts.insert(0, owner.key)
+        owner = owner.subject
     if not isinstance(owner, s.Variable):
         raise unexpected("Cypher has no methods; pass the value to a function", name.start_pos)
     return s.Call(".".join([owner.name, *parts]).lower(), arguments)

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 from lark import Lark, UnexpectedToken
 
@@ -28,8 +29,8 @@ def _grammar() -> tuple[Lark, dict[str, str]]:
 def parse(text: str) -> Statement:
     """Parse one statement."""
     grammar, terminals = _grammar()
-    tokens, parser = Tokens(text, terminals), grammar.parse_interactive("")
-    i = 0
+    parser: Any = grammar.parse_interactive("")
+    tokens, i = Tokens(text, terminals), 0
     try:
         for i in range(len(tokens.found)):
             parser.feed_token(tokens.token(i, parser.choices()))

@@ -48,7 +48,8 @@ def show(tree: Any) -> str:
         case s.HasLabels(subject, test):
             return _operand(subject) + show_labels(test)
         case s.Aggregate(name, arguments, distinct):
-            return f"{name}({'DISTINCT ' * distinct}{'*' if tree == _COUNT_ROWS else listed(arguments)})"
+            inside = "*" if tree == _COUNT_ROWS else listed(arguments)
+            return f"{name}({'DISTINCT ' * distinct}{inside})"
         case s.Call(name, arguments):
             return _call(name, arguments)
         case s.Logic(operator, operands):

@@ -1,7 +1,6 @@
 """The syntax tree. It is immutable, and two trees are equal whatever their places in the text."""
 
 import dataclasses
-import functools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, dataclass_transform
@@ -15,7 +14,8 @@ Tree = TypeVar("Tree")
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
 def node(cls: Class) -> Class:
     """Make a class of immutable nodes."""
-    return dataclass(frozen=True)(cls)
+    dataclass(frozen=True)(cls)
+    return cls
 
 
 @node
@@ -179,6 +179,11 @@ class PathPattern(Syntax):
     relationships: tuple[RelationshipPattern, ...]
     shortest: str | None = None
 
+    @property
+    def parts(self) -> tuple[NodePattern | RelationshipPattern, ...]:
+        """The nodes, and then the relationships."""
+        return self.nodes + self.relationships
+
 
 @node
 class PatternTest(Expression):
@@ -334,16 +339,13 @@ class Statement(Syntax):
     query: Query
 
 
-@functools.cache
-def _fields(cls: Any) -> tuple[str, ...]:
-    return tuple(own.name for own in dataclasses.fields(cls) if own.name != "at")
+def _fields(tree: Syntax) -> dict[str, Any]:
+    return {name: own for name, own in vars(tree).items() if name != "at"}
 
 
 def children(tree: Any) -> Iterator[Syntax]:
     """Give the nodes directly below a node, or those in a tuple."""
-    for own in (
-        tree if type(tree) is tuple else (getattr(tree, name) for name in _fields(type(tree)))
-    ):
+    for own in tree if type(tree) is tuple else _fields(tree).values():
         if isinstance(own, Syntax):
             yield own
         elif type(own) is tuple:
@@ -368,7 +370,7 @@ def rebuilt(tree: Tree, change: Callable[[Any], Any]) -> Tree:
         return change(own) if isinstance(own, Syntax) else own
 
     whole: Any = tree
-    fields = {name: changed(getattr(whole, name)) for name in _fields(type(whole))}
+    fields = {name: changed(own) for name, own in _fields(whole).items()}
     result: Tree = dataclasses.replace(whole, **fields)
     return result
 

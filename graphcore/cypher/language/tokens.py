@@ -19,7 +19,8 @@ _TOKEN = re.compile(
     (?P<SKIPPED> \s+ | //[^\n]* | /\*.*?\*/ )
   | (?P<NAME> [^\W\d]\w* | (?:`[^`]*`)+ )
   | (?P<NUMBER> (?: \d+\.\d+ | \.\d+ | \d+ ) (?:[eE][-+]\d)? \w* )
-  | (?P<STRING> '(?:[^'\\]|\\.)*+' | "(?:[^"\\]|\\.)*+" | \u2018[^\u2019]*\u2019 | \u201c[^\u201d]*\u201d )
+  | (?P<STRING> '(?:[^'\\]|\\.)*+' | "(?:[^"\\]|\\.)*+"
+      | \u2018[^\u2019]*\u2019 | \u201c[^\u201d]*\u201d )
   | (?P<PARAMETER> \$(?: \w+ | (?:`[^`]*`)+ ) )
   | (?P<SIGN> \.\. | <> | <= | >= | != | =~ | \+= | /(?!\*) | [-+*%^=<>()\[\]{}.,:;|&] )
   | (?P<STRAY> . )
@@ -131,12 +132,15 @@ class Tokens:
         if text == "[" and "_EACH" in accepted and (form := self._comprehension(i)):
             self._awaiting_bar.add(i)
             return form
-        if text == "|" and (opener := self._opener[i]) in self._awaiting_bar:
-            # After a label, a bar could also add another. The last bar cannot.
-            if self._terminals["|"] not in accepted or self._marks[opener]["|"] == i:
-                self._awaiting_bar.remove(opener)
-                return "_BAR"
+        if text == "|" and self._begins_result(i, accepted):
+            self._awaiting_bar.remove(self._opener[i])
+            return "_BAR"
         return self._terminals[text] if kind == "SIGN" else kind
+
+    def _begins_result(self, i: int, accepted: Collection[str]) -> bool:
+        # After a label, a bar could also add another. The last bar cannot.
+        opener, could_add = self._opener[i], self._terminals["|"] in accepted
+        return opener in self._awaiting_bar and (not could_add or self._marks[opener]["|"] == i)
 
     def _begins_pattern(self, i: int) -> bool:
         texts, inside = self._texts, i + 1 + (self._kinds[i + 1] == "NAME")

@@ -15,7 +15,7 @@ _REPEATS = {"exists": p.Repeats.IGNORED, "count": p.Repeats.COUNTED}
 
 
 class Planner:
-    """Plans the queries of one statement. If that `is_volatile`, every row is computed by itself."""
+    """Plans one statement. If that `is_volatile`, every row is computed by itself."""
 
     def __init__(self, *, is_volatile: bool) -> None:
         self._is_volatile = is_volatile
@@ -64,7 +64,7 @@ class Planner:
             case s.Unwind(source, variable):
                 yield p.Unwind(variable.name, source)
             case s.Projection():
-                yield from _projection(clause)
+                yield from _projection(clause, self._is_volatile)
                 yield from map(p.Filter, s.conjuncts(clause.where))
             case s.CallProcedure():
                 yield p.Call(replace(clause, where=None))
@@ -88,7 +88,7 @@ def _computed(items: list[s.Item]) -> Iterator[p.Step]:
     return (p.Compute(s.name_of(own), own.value) for own in items if own.value != own.variable)
 
 
-def _projection(clause: s.Projection) -> Iterator[p.Step]:
+def _projection(clause: s.Projection, is_volatile: bool) -> Iterator[p.Step]:
     keys = [own for own in clause.items if not s.aggregates(own)]
     yield from _computed(keys)
     found = dict.fromkeys(s.aggregates((clause.items, clause.order)))
@@ -99,7 +99,15 @@ def _projection(clause: s.Projection) -> Iterator[p.Step]:
 
     if names or clause.distinct:
         key_names = tuple(dict.fromkeys(map(s.name_of, keys)))
-        yield p.Group(key_names, tuple(own.name for own in names.values()), tuple(names))
+        values = tuple(own.value for own in keys)
+        roots = s.variables(values) - set(key_names)
+        root = (
+            min(roots) if len(roots) == len(s.variables(values)) == 1 and not is_volatile else None
+        )
+        has_id = root is not None and s.Property(s.Variable(root), "id") in values
+        yield p.Group(
+            key_names, tuple(own.name for own in names.values()), tuple(names), root, has_id
+        )
         yield from _computed([finished(own) for own in clause.items if s.aggregates(own)])
     if clause.order:
         yield p.Sort(tuple(map(finished, clause.order)))

@@ -12,11 +12,12 @@ Conditions = tuple[s.Expression, ...]
 
 
 class Candidates(NamedTuple):
-    """The nodes that a variable could be: their kinds, and conditions that read nothing else."""
+    """What a variable could be: their kinds, and conditions that read nothing else."""
 
     name: str
     kinds: tuple[int, ...]
     where: Conditions = ()
+    are_nodes: bool = True
 
 
 def _where(conditions: Conditions) -> str:
@@ -44,7 +45,9 @@ class Scan(Step):
 
     @property
     def detail(self) -> str:
-        return f"({self.node.name}{self.labels}){_where(self.node.where)}"
+        name = "" if self.node.name.startswith("#") else self.node.name
+        shown = f"({name}{self.labels})" if self.node.are_nodes else f"[{name}{self.labels}]"
+        return shown + _where(self.node.where)
 
     def trees(self) -> tuple[object, ...]:
         return self.node.where
@@ -60,6 +63,11 @@ class Join(Scan):
     @property
     def detail(self) -> str:
         return f"{super().detail} ON {show(self.own)} = {show(self.value)}"
+
+
+@step
+class Check(Scan):
+    """The rows whose node is among the candidates."""
 
 
 @step

@@ -17,8 +17,10 @@ from graphcore.cypher.storage.store import Store
 # The beam holds this many plans, divided by the square of the number of nodes.
 _BEAM = 400
 # Costs, in units of listing one row.
-_SCAN_COST, _MERGE_COST, _SEARCH_COST, _PATH_COST = 0.3, 0.15, 3, 1000
+_SCAN_COST, _CHECK_COST, _MERGE_COST, _SEARCH_COST, _PATH_COST = 0.3, 0.7, 0.15, 3, 1000
 _USUAL_LIST = 10
+# A scan also costs as much as this, whatever its size, which settles plans on tiny graphs.
+_START_COST = 10
 
 
 class Order(NamedTuple):
@@ -132,6 +134,9 @@ class _Search:
         unbound = [name for name in self._pattern.nodes if name not in order.bound]
         for name in unbound:
             yield from self._entries(order, name)
+        for edge in edges:
+            if edge.source in unbound and edge.target in unbound:
+                yield from self._edge_scan(order, edge)
         if edges and not unbound and not ways:
             yield self._shortest(order, edges[0])
 
@@ -148,7 +153,7 @@ class _Search:
                 order = order.then(p.Compute(name, path), 1, 1, name)
         for i in sorted(order.waiting) if is_whole else self._ready(order, order.bound):
             own = self._conditions[i]
-            order = order.then(p.Filter(own), guessed_share((own,)), 1).without([i])
+            order = order.then(p.Filter(own), guessed_share((own,)), 2).without([i])
         return order
 
     def _own(
@@ -172,9 +177,33 @@ class _Search:
     def _arrived(self, order: Order, name: str, kinds: frozenset[int]) -> Order:
         """Test a new node's own conditions."""
         order, node, share = self._own(order, name, kinds)
-        for own in node.where:
-            order, share = order.then(p.Filter(own), share, 1), 1
-        return order
+        return order.then(m.Check(node, ""), share, _CHECK_COST) if node.where else order
+
+    def _edge_scan(self, order: Order, edge: Edge) -> Iterator[Order]:
+        """Read relationships in their own order, where they have conditions or are all there is."""
+        own = [
+            i for i in self._ready(order, frozenset((edge.name,))) if self._reads[i] == {edge.name}
+        ]
+        if edge.lengths or edge.shortest or not (own or len(self._pattern.nodes) == 2):
+            return
+        statistics, types = self._statistics, edge.link.types
+        where = tuple(self._conditions[i] for i in own)
+        found = m.Candidates(
+            edge.name, self._store.relationships.kinds_with(types), where, are_nodes=False
+        )
+        total = statistics.spreads[types].total
+        scan = m.Scan(found, show_labels(types))
+        order = order.without(own).then(
+            scan, total * statistics.share(found), _START_COST + total * _SCAN_COST, edge.name
+        )
+        ways = 1 + (edge.link.direction == "both")
+        order = order.then(
+            m.Ends(edge, frozenset()), ways, ways * _SCAN_COST, edge.source, edge.target
+        )
+        order = self._apart(order, edge)
+        for way in (edge.reversed(), edge):
+            order = self._arrived(order, way.target, statistics.arrivals(way))
+        yield order
 
     def _entries(self, order: Order, name: str) -> Iterator[Order]:
         """Give the ways to find a node without following an edge."""
@@ -200,7 +229,7 @@ class _Search:
         tests = [self._conditions[i] for i in order.waiting if self._is_label(i, name)]
         labels = "".join(show_labels(own.test) for own in tests if isinstance(own, s.HasLabels))
         order, node, share = self._own(order, name, kinds)
-        order = order._replace(cost=order.cost + size * _SCAN_COST * len(node.where))
+        order = order._replace(cost=order.cost + _START_COST + size * _SCAN_COST * len(node.where))
         if joins:
             yield order._replace(cost=order.cost + size * share).then(
                 m.Join(node, labels, *joins[0]), 2, 2, name

@@ -60,7 +60,7 @@ class Edge(NamedTuple):
 
 @dataclass(frozen=True)
 class Pattern:
-    """What to match. The variables in `given` come with each row, and the others are to be found."""
+    """What to match. The variables in `given` come with each row."""
 
     nodes: tuple[str, ...]
     edges: tuple[Edge, ...]
@@ -96,7 +96,7 @@ def path_of(pattern: s.PathPattern) -> PathOf:
 def pattern_of(patterns: tuple[s.PathPattern, ...], where: s.Expression | None) -> Pattern:
     """Take the patterns of one clause apart."""
     edges, paths, conditions = [], {}, []
-    parts = [part for own in patterns for part in (*own.nodes, *own.relationships)]
+    parts = [part for own in patterns for part in own.parts]
     for pattern in patterns:
         steps = list(path_of(pattern).steps)
         for i, own in enumerate(pattern.relationships):

@@ -55,17 +55,18 @@ def merge_creates(first: p.Step, second: p.Step) -> p.Steps | None:
 
 def compute_late(first: p.Step, second: p.Step) -> p.Steps | None:
     """Compute a column only for the rows that survive a sort and a limit."""
-    if type(first) is p.Compute and isinstance(second, p.Sort | p.Slice):
-        if first.name not in s.variables(second.trees()):
-            return second, first
-    return None
+    may_swap = type(first) is p.Compute and isinstance(second, p.Sort | p.Slice)
+    is_needed = getattr(first, "name", None) in s.variables(second.trees() if may_swap else ())
+    return (second, first) if may_swap and not is_needed else None
 
 
 def stop_at_limit(first: p.Step, second: p.Step) -> p.Steps | None:
     """Keep only the top of a sort, and stop looking for distinct rows when there are enough."""
-    if isinstance(first, p.Sort | p.Group) and isinstance(second, p.Slice) and second.limit:
-        if not first.enough and not (isinstance(first, p.Group) and first.aggregates):
-            return replace(first, enough=(second.skip or s.literal(0), second.limit)), second
+    match first, second:
+        case (p.Sort(enough=()) | p.Group(enough=(), aggregates=())) as own, p.Slice(
+            skip, limit
+        ) if limit:
+            return replace(own, enough=(skip or s.literal(0), limit)), second
     return None
 
 
@@ -123,6 +124,7 @@ def _demand_of_group(group: p.Group) -> p.Demand:
     read = s.variables(tuple(own for own in group.aggregates if own not in counts)) | set(
         group.keys
     )
+    read |= {group.root} if group.root else set()
     is_idempotent = all(AGGREGATORS[own.name].ignores_repeats for own in plain)
     return p.Demand(
         read, s.variables(tuple(counts)), p.Repeats.IGNORED if is_idempotent else p.Repeats.COUNTED

@@ -19,7 +19,8 @@ Names = frozenset[str]
 @dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field,))
 def step(cls: Class) -> Class:
     """Make a class of steps. A step equals only itself, so it can be the key to its own state."""
-    return dataclass(frozen=True, eq=False)(cls)
+    dataclass(frozen=True, eq=False)(cls)
+    return cls
 
 
 class Repeats(enum.Enum):
@@ -119,11 +120,17 @@ class Unwind(Compute):
 
 @step
 class Group(Step):
-    """A row for each value of the keys. It may stop at as many rows as `enough` add up to."""
+    """A row for each value of the keys. It may stop at as many rows as `enough` add up to.
+
+    If the keys are computed from one variable, that is their `root`, and `has_id` tells whether
+    one of them is its id.
+    """
 
     keys: tuple[str, ...]
     names: tuple[str, ...] = ()
     aggregates: tuple[s.Aggregate, ...] = ()
+    root: str | None = None
+    has_id: bool = False
     enough: tuple[s.Expression, ...] = ()
 
     @property

@@ -1,7 +1,6 @@
 """Grouping, a chunk at a time. What is held is merged and shrunk whenever it has doubled."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,12 +9,11 @@ from graphcore.cypher.language import syntax as s
 from graphcore.cypher.planning import steps as p
 from graphcore.cypher.running.chunks import CHUNK_ROWS, Chunk, Chunks, in_chunks, joined
 from graphcore.cypher.running.evaluation import evaluate
-from graphcore.cypher.running.pipeline import runs
+from graphcore.cypher.running.pipeline import blaming, runs
 from graphcore.cypher.running.tabular import rows_wanted
-from graphcore.cypher.values.columns import Constant, gather
-from graphcore.cypher.values.grouping import Groups, group
+from graphcore.cypher.values.columns import Constant, Elements, gather
+from graphcore.cypher.values.grouping import Groups, group, group_numbers, groups_cheaply
 from graphcore.cypher.values.joining import concat
-from graphcore.errors import QueryError
 from graphcore.kernels.arrays import offsets_of
 
 
@@ -55,38 +53,41 @@ def _group(step: p.Group, chunks: Chunks) -> Chunks:
         )
     columns = {name: keys[name] for name in step.keys}
     for name, tree, own in zip(step.names, step.aggregates, inputs, strict=True):
-        more = [
-            keys[_second_argument(name)]
-            if _second_argument(name) in keys
-            else Constant(0, keys.size)
-        ]
-        columns[name] = _located(
-            tree,
-            AGGREGATORS[tree.name].compute,
-            own.without_nulls(),
-            *more[: len(tree.arguments) - 1],
-        )
-    whole = (keys.context.argument or Chunk(keys.context)).take(
-        np.zeros(keys.size, np.int32), columns
-    )
-    whole.context = keys.context
+        second = _second_argument(name)
+        more = [keys[second] if second in keys else Constant(0, 1) for _ in tree.arguments[1:]]
+        with blaming(tree):
+            columns[name] = AGGREGATORS[tree.name].compute(own.without_nulls(), *more)
+    whole = Chunk(keys.context, keys.size, columns)
+    if argument := keys.context.argument:
+        whole = argument.take(np.zeros(keys.size, np.int32), columns)
+        whole.context = keys.context
     yield from in_chunks(whole)
 
 
-def _located(tree: s.Aggregate, function: Callable[..., Any], *arguments: object) -> Any:
-    try:
-        return function(*arguments)
-    except QueryError as error:
-        error.at = tree.at
-        raise
+def _groups(step: p.Group, chunk: Chunk) -> Groups:
+    """Group rows by their keys or, where that is cheaper, first by the node behind the keys."""
+    roots = chunk[step.root] if step.root else None
+    if isinstance(roots, Elements) and chunk.size:
+        table, positions = roots.table, roots.positions
+        if step.has_id and table is chunk.graph.nodes and chunk.graph.has_distinct_ids(positions):
+            return group_numbers(positions)
+        if (coarse := groups_cheaply(positions)) and 2 * coarse.total < chunk.size:
+            firsts = chunk.take(coarse.firsts)
+            fine = group([firsts[name] for name in step.keys], firsts.size)
+            return Groups(gather(fine.codes, coarse.codes), fine.total)
+    return group([chunk[name] for name in step.keys], chunk.size)
+
+
+def _key_names(step: p.Group) -> tuple[str, ...]:
+    return (*step.keys, step.root) if step.root else step.keys
 
 
 def _shrunk(tree: s.Aggregate, inputs: Inputs) -> Inputs:
     aggregator, inputs = AGGREGATORS[tree.name], inputs.without_nulls()
     if tree.distinct and not aggregator.ignores_repeats:
         return inputs.distinct()
-    shrunk: Inputs = _located(tree, aggregator.shrink, inputs)
-    return shrunk
+    with blaming(tree):
+        return aggregator.shrink(inputs)
 
 
 def _firsts(chunk: Chunk, groups: Groups) -> Chunk:
@@ -94,9 +95,9 @@ def _firsts(chunk: Chunk, groups: Groups) -> Chunk:
 
 
 def _partial(step: p.Group, chunk: Chunk) -> _Partial:
-    groups = group([chunk[name] for name in step.keys], chunk.size)
+    groups = _groups(step, chunk)
     firsts = _firsts(chunk, groups)
-    keys, inputs = {name: firsts[name] for name in step.keys}, []
+    keys, inputs = {name: firsts[name] for name in _key_names(step)}, []
     for name, tree in zip(step.names, step.aggregates, strict=True):
         inputs.append(
             _shrunk(tree, Inputs(evaluate(tree.arguments[0], chunk), groups, chunk.weights))
@@ -110,7 +111,7 @@ def _merged(step: p.Group, parts: list[_Partial]) -> _Partial:
     if len(parts) == 1:
         return parts[0]
     keys = joined([own.keys for own in parts])
-    groups = group([keys[name] for name in step.keys], keys.size)
+    groups = _groups(step, keys)
     offsets, inputs = offsets_of(np.array([own.keys.size for own in parts])), []
     for i, tree in enumerate(step.aggregates):
         own = [part.inputs[i] for part in parts]
@@ -129,5 +130,5 @@ def _merged(step: p.Group, parts: list[_Partial]) -> _Partial:
         )
         inputs.append(_shrunk(tree, whole))
     return _Partial(
-        _firsts(keys, groups).only([*step.keys, *map(_second_argument, step.names)]), inputs
+        _firsts(keys, groups).only([*_key_names(step), *map(_second_argument, step.names)]), inputs
     )

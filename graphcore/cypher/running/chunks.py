@@ -48,6 +48,7 @@ class Context:
     memory: WeakKeyDictionary[Any, Any] = field(default_factory=WeakKeyDictionary)
     profile: dict[Any, list[float]] | None = None
     orders: dict[Any, Any] = field(default_factory=dict)
+    warnings: set[str] = field(default_factory=set)
 
     def chunk_sizes(self) -> Iterator[int]:
         """Give the most rows for each chunk of a step. Before a LIMIT, the first are small."""
@@ -136,7 +137,7 @@ class Chunk:
 
     def where(self, kept: Flags) -> "Chunk":
         """Give the marked rows."""
-        return self if kept.all() else self.take(np.flatnonzero(kept).astype(np.int32))
+        return self if kept.all() else self.take(np.flatnonzero(kept))
 
     def span(self, start: int, stop: int) -> "Chunk":
         """Give the rows in a range."""

@@ -8,11 +8,12 @@ import polars as pl
 
 from graphcore.cypher import budget
 from graphcore.cypher.functions.comparisons import count_answers
-from graphcore.cypher.functions.table import FUNCTIONS, apply, series_of, wrong_type
+from graphcore.cypher.functions.table import FUNCTIONS, apply, wrong_type
 from graphcore.cypher.language import syntax as s
 from graphcore.cypher.planning.patterns import PathOf
 from graphcore.cypher.planning.steps import Subplan
 from graphcore.cypher.running.chunks import CHUNK_ROWS, Chunk, runs_within
+from graphcore.cypher.running.pipeline import blaming
 from graphcore.cypher.running.subplans import run_subplan
 from graphcore.cypher.values.columns import (
     NULL,
@@ -22,7 +23,9 @@ from graphcore.cypher.values.columns import (
     Lists,
     Maps,
     Paths,
+    Typed,
     from_array,
+    marks,
     pack,
 )
 from graphcore.cypher.values.elements import Element
@@ -56,26 +59,16 @@ def require(column: Column, wanted: Kind, title: str) -> None:
 
 def _truths(tree: s.Expression, chunk: Chunk) -> Column:
     column = evaluate(tree, chunk)
-    if series_of(column, pl.Boolean) is not None:
+    if isinstance(column := column.spread(), Typed) and column.dtype == pl.Boolean:
         return column
-    try:
+    with blaming(tree):
         require(column, BOOLEAN, "a condition")
-    except QueryError as error:
-        error.at = tree.at
-        raise
     return from_array(np.zeros(chunk.size, bool), column.present())
-
-
-def _marks(column: Column, truth: bool = True) -> Flags:
-    series = series_of(column.spread())
-    assert series is not None
-    series = series.cast(pl.Boolean) if truth else ~series.cast(pl.Boolean)
-    return (series.fill_null(False) if series.has_nulls() else series).to_numpy()
 
 
 def holds(condition: s.Expression, chunk: Chunk) -> Flags:
     """Mark the rows for which a condition is true."""
-    return _marks(_truths(condition, chunk))
+    return marks(_truths(condition, chunk))
 
 
 def passing(conditions: Sequence[s.Expression], chunk: Chunk) -> Chunk:
@@ -126,20 +119,20 @@ def _logic(tree: s.Logic, chunk: Chunk) -> Column:
                 if tree.operator == "XOR":
                     raise
         if column is None:
-            rows = np.flatnonzero(~_marks(whole, tree.operator == "OR"))
+            rows = np.flatnonzero(~marks(whole, tree.operator == "OR"))
             column = scattered([(rows, _truths(operand, chunk.take(rows)))], chunk.size)
         whole = _call(tree.operator, chunk, whole, column)
     return whole
 
 
 def _case(tree: s.Case, chunk: Chunk) -> Column:
-    subject = tree.subject and evaluate(tree.subject, chunk)
+    subject = evaluate(tree.subject, chunk) if tree.subject else None
     rows, rest, pieces = np.arange(chunk.size), chunk, []
     for test, result in zip(tree.tests, tree.results, strict=True):
         if subject is None:
             chosen = holds(test, rest)
         else:
-            chosen = _marks(_call("=", rest, subject.take(rows), evaluate(test, rest)))
+            chosen = marks(_call("=", rest, subject.take(rows), evaluate(test, rest)))
         pieces.append((rows[chosen], evaluate(result, rest.where(chosen))))
         rows, rest = rows[~chosen], rest.where(~chosen)
     return scattered([*pieces, (rows, evaluate(tree.otherwise, rest))], chunk.size)
@@ -225,7 +218,7 @@ def _path(tree: PathOf, chunk: Chunk) -> Column:
     edges = getattr(lists.flat(), "positions", np.empty(0, np.int32))
     nodes = np.empty(len(edges) + chunk.size, np.int32)
     given = chunk.positions(tree.first.name), lists.sizes, edges, table.src, table.dst
-    vertices_along(*map(read_only, given), nodes)
+    vertices_along(*(*map(read_only, given), nodes))
     return Paths(
         Lists.of(lists.sizes + 1, Elements(table.nodes, nodes)),
         Lists.of(lists.sizes, Elements(table, edges)),

@@ -1,5 +1,6 @@
 """The steps along single relationships: expanding, connecting and intersecting."""
 
+import contextlib
 from collections.abc import Iterable
 
 import numpy as np
@@ -15,9 +16,10 @@ from graphcore.cypher.running.pipeline import remembered, runs_by_chunk
 from graphcore.cypher.storage.hops import Hops
 from graphcore.cypher.values.columns import Column, Constant, Elements, gather
 from graphcore.errors import QueryError
-from graphcore.kernels.arrays import Array, Flags, Offsets
+from graphcore.kernels.arrays import Array, Flags, Offsets, Vertices
 from graphcore.kernels.intersecting import Side, count_shared, list_shared
 from graphcore.kernels.ranges import count_allowed, listed_ranges, slot_ranges
+from graphcore.kernels.rows import Rows
 
 # Testing a node in a scan costs about this share of testing one that an edge led to.
 _SCAN_SHARE = 0.2
@@ -25,26 +27,50 @@ _SCAN_SHARE = 0.2
 _INTERSECTION_WORK, _FEWEST_PAIRS = 1 << 30, 1 << 12
 
 
-class _TargetTest:
+class _NodeTest:
     """Tests the nodes that a step reaches, until it is cheaper to have tested all of them once."""
 
     def __init__(self, node: m.Candidates, context: Context) -> None:
-        self._node, self._context = node, context
-        self._untested = _SCAN_SHARE * context.graph.nodes.size_of(node.kinds)
+        self._node, self._untested = node, _SCAN_SHARE * context.graph.nodes.size_of(node.kinds)
+        self._slots_read = 0
+        self._counts: Offsets | None = None
         self.allowed: Flags | None = None
-        self.counts = np.empty(0, np.int32)
 
-    def expect(self, count: int) -> None:
+    def expect(self, count: int, context: Context) -> None:
         self._untested -= count
         if self._untested < 0:
-            self._untested, size = np.inf, self._context.graph.nodes.count
-            try:
-                passed = all_scanned(self._node, self._context)
-            except QueryError:
-                # The node at fault may be one that the pattern never reaches.
-                return
-            self.allowed, self.counts = np.zeros(size, bool), np.zeros(size, np.int32)
-            self.allowed[passed] = True
+            self._untested = np.inf
+            # The node at fault may be one that the pattern never reaches.
+            with contextlib.suppress(QueryError):
+                passed = all_scanned(self._node, context)
+                self.allowed = np.zeros(context.graph.nodes.count, bool)
+                self.allowed[passed] = True
+
+    def counts(self, rows: Rows, sources: Vertices) -> Offsets:
+        """Count the allowed neighbours of some nodes or, in the same way, of all at once."""
+        assert self.allowed is not None
+        if self._counts is None:
+            self._slots_read += int(slot_ranges(rows, sources)[1].sum())
+            if self._slots_read < _SCAN_SHARE * len(rows.indices):
+                return count_allowed(rows, sources, self.allowed)
+            self._counts = count_allowed(
+                rows, np.arange(len(rows.starts), dtype=np.int32), self.allowed
+            )
+        return gather(self._counts, sources)
+
+
+def _test_of(step: m.Check | m.Expand, node: m.Candidates, context: Context) -> _NodeTest:
+    test: _NodeTest = remembered(step, context, lambda: _NodeTest(node, context))
+    return test
+
+
+@runs_by_chunk(m.Check)
+def _check(step: m.Check, chunk: Chunk) -> Iterable[Chunk]:
+    test = _test_of(step, step.node, chunk.context)
+    test.expect(chunk.size, chunk.context)
+    if test.allowed is None:
+        return (passing(step.node.where, chunk),)
+    return (chunk.where(gather(test.allowed, chunk.positions(step.node.name))),)
 
 
 def _counted(step: m.Follow, chunk: Chunk, counts: Offsets, *names: str) -> Chunk:
@@ -65,14 +91,14 @@ def _edges(step: m.Follow, chunk: Chunk, edge: Edge, hops: Hops, slots: Array) -
 def _expand(step: m.Expand, chunk: Chunk) -> Chunks:
     edge, context, where = step.edge, chunk.context, step.target.where
     hops, sources = chunk.graph.hops(edge.link), chunk.positions(edge.source)
-    test = remembered(step, context, lambda: _TargetTest(step.target, context)) if where else None
+    test = _test_of(step, step.target, context) if where else None
     if not (step.counts and test and test.allowed is not None):
         starts, sizes = slot_ranges(hops.rows, sources)
         if test:
-            test.expect(sizes.sum())
+            test.expect(sizes.sum(), context)
     allowed = test.allowed if test else None
     if step.counts and (not test or allowed is not None):
-        counts = count_allowed(hops.rows, sources, allowed, test.counts) if test else sizes
+        counts = test.counts(hops.rows, sources) if test else sizes
         for rival in step.rivals:
             counts -= _is_counted(step, chunk, chunk.positions(rival), allowed)
         yield _counted(step, chunk, counts, edge.name, edge.target)
@@ -124,11 +150,12 @@ def _intersect(step: m.Intersect, whole: Chunk) -> Chunks:
     edges = step.edge, step.other
     hops = [whole.graph.sorted_hops(edge.link) for edge in edges]
 
-    def sides(chunk: Chunk) -> list[Side]:
-        return [
+    def sides(chunk: Chunk) -> tuple[Side, Side]:
+        first, second = (
             Side(own.rows, chunk.positions(edge.source))
             for own, edge in zip(hops, edges, strict=True)
-        ]
+        )
+        return first, second
 
     pairs = max(_FEWEST_PAIRS, _INTERSECTION_WORK // (1 + min(own.longest for own in hops)))
     for start in range(0, max(whole.size, 1), pairs):
@@ -155,24 +182,18 @@ def _intersect(step: m.Intersect, whole: Chunk) -> Chunks:
 @runs_by_chunk(m.Ends)
 def _ends(step: m.Ends, chunk: Chunk) -> Iterable[Chunk]:
     edge, table = step.edge, chunk.graph.relationships
-    positions, direction = chunk.positions(edge.name), edge.link.direction
-    src, dst = gather(table.src, positions), gather(table.dst, positions)
-    # Each row has two readings: with the relationship's direction, and against it.
-    kept = np.column_stack(
-        [
-            np.full(chunk.size, direction != "in"),
-            (direction == "in") | (direction == "both") & (src != dst),
-        ]
-    )
-    kept &= table.are_of(table.kinds_with(edge.link.types), positions)[:, None]
-    ends = {edge.source: np.column_stack([src, dst]), edge.target: np.column_stack([dst, src])}
-    if edge.source == edge.target:
-        kept &= (src == dst)[:, None]
+    positions, (types, direction) = chunk.positions(edge.name), edge.link
+    chunk = chunk.where(table.are_of(table.kinds_with(types), positions))
+    near, far = (gather(own, chunk.positions(edge.name)) for own in (table.src, table.dst))
+    if direction == "both":
+        # Each relationship comes a second time the other way round, unless it is a loop.
+        kept = np.column_stack([np.ones(chunk.size, bool), near != far])
+        near, far = np.column_stack([near, far])[kept], np.column_stack([far, near])[kept]
+        chunk = chunk.take(np.nonzero(kept)[0])
+    near, far = (far, near) if direction == "in" else (near, far)
+    ends = {edge.source: near, edge.target: far}
+    agrees = near == far if edge.source == edge.target else np.ones(chunk.size, bool)
     for name in ends.keys() & step.bound:
-        kept &= ends[name] == chunk.positions(name)[:, None]
-    return (
-        chunk.take(
-            np.nonzero(kept)[0],
-            {name: Elements(table.nodes, own[kept]) for name, own in ends.items()},
-        ),
-    )
+        agrees &= ends[name] == chunk.positions(name)
+    columns: dict[str, Column] = {name: Elements(table.nodes, own) for name, own in ends.items()}
+    return (chunk.with_columns(columns).where(agrees),)

@@ -13,7 +13,6 @@ from graphcore.cypher.planning.statistics import guessed_share
 from graphcore.cypher.running.chunks import Chunk, Chunks, Context, in_chunks
 from graphcore.cypher.running.evaluation import as_lists, evaluate, passing, require
 from graphcore.cypher.running.pipeline import flow, remembered, runs_by_chunk
-from graphcore.cypher.storage.store import Store
 from graphcore.cypher.storage.tables import ElementTable
 from graphcore.cypher.values.columns import NULL, Column, Elements, Typed, gather
 from graphcore.cypher.values.grouping import group_numbers, join_keys
@@ -33,12 +32,20 @@ def chosen_order(match: p.Match, context: Context) -> Order:
     return order_of(match, context.graph, partial(_sampled_share, context))
 
 
-def _sampled_share(context: Context, node: m.Candidates) -> float:
-    table = context.graph.nodes
+def _table_of(node: m.Candidates, context: Context) -> ElementTable:
+    return context.graph.nodes if node.are_nodes else context.graph.relationships
+
+
+def _every(node: m.Candidates, table: ElementTable) -> range | Vertices:
     stretch = table.stretch(node.kinds)
-    every = range(stretch.start, stretch.stop) if stretch else table.positions(node.kinds)
+    return range(stretch.start, stretch.stop) if stretch else table.positions(node.kinds)
+
+
+def _sampled_share(context: Context, node: m.Candidates) -> float:
+    table = _table_of(node, context)
+    every = _every(node, table)
     picks = np.random.default_rng(0).choice(len(every), min(len(every), _SAMPLE), replace=False)
-    positions = (stretch.start + picks if stretch else np.asarray(every)[picks]).astype(np.int32)
+    positions = (every.start + picks if isinstance(every, range) else every[picks]).astype(np.int32)
     try:
         passed = passing(
             node.where, Chunk(context, len(picks), {node.name: Elements(table, positions)})
@@ -56,22 +63,21 @@ def _match(step: p.Match, chunk: Chunk) -> Chunks:
 
 @runs_by_chunk(p.Optional)
 def _optional(step: p.Optional, chunk: Chunk) -> Chunks:
-    """Matches come in the order of their rows, so the rows without one can go between them."""
+    """Put the rows without a match between the matches, which come in the order of their rows."""
     start, done, names = chunk.weighed(None), 0, step.match.pattern.found & step.demand.names
     for found in _match(step.match, start):
         if found.size:
             owners = found.rows_in(start)
-            is_unmatched = np.ones(owners[-1] + 1, bool)
-            is_unmatched[:done] = is_unmatched[owners] = False
-            done, unmatched = owners[-1] + 1, np.flatnonzero(is_unmatched)
-            places = owners.searchsorted(unmatched)
-            rows = np.insert(np.arange(found.size, dtype=np.int32), places, NULL)
-            columns = {
-                name: found[name].take_or_null(rows) if len(places) else found[name]
-                for name in names
-            }
-            weights = None if found.weights is None else np.insert(found.weights, places, 1)
-            yield chunk.take(np.insert(owners, places, unmatched), columns).multiplied(weights)
+            # Each row from the first that is not done gets its matches, or else one place.
+            first, done = min(done, owners[0]), owners[-1] + 1
+            matches = np.bincount(owners - first)
+            places = np.maximum(matches, 1)
+            is_match = np.repeat(matches > 0, places)
+            rows = np.where(is_match, np.cumsum(is_match, dtype=np.int32) - 1, NULL)
+            columns = {name: found[name].take_or_null(rows) for name in names}
+            weights = None if found.weights is None else np.where(is_match, found.weights[rows], 1)
+            owners = np.repeat(np.arange(first, done, dtype=np.int32), places)
+            yield chunk.take(owners, columns).multiplied(weights)
     if done < chunk.size or not done:
         rest = chunk.span(done, chunk.size)
         yield rest.with_columns({name: found[name].nulls(rest.size) for name in names})
@@ -108,10 +114,18 @@ def _given(step: m.Given, chunk: Chunk) -> Iterable[Chunk]:
 
 def scanned(node: m.Candidates, context: Context) -> Chunks:
     """Give the candidates that pass their conditions."""
-    table = context.graph.nodes
-    positions = table.positions(node.kinds)
-    for chunk in in_chunks(Chunk(context, len(positions), {node.name: Elements(table, positions)})):
-        yield passing(node.where, chunk)
+    table, start = _table_of(node, context), 0
+    every = _every(node, table)
+    for size in context.chunk_sizes():
+        part, start = every[start : start + size], start + size
+        positions = (
+            np.arange(part.start, part.stop, dtype=np.int32) if isinstance(part, range) else part
+        )
+        yield passing(
+            node.where, Chunk(context, len(part), {node.name: Elements(table, positions)})
+        )
+        if start >= len(every):
+            return
 
 
 def all_scanned(node: m.Candidates, context: Context) -> Vertices:
@@ -119,9 +133,13 @@ def all_scanned(node: m.Candidates, context: Context) -> Vertices:
     return np.concatenate([own.positions(node.name) for own in scanned(node, context)])
 
 
-def _paired(chunk: Chunk, name: str, nodes: Vertices, starts: Array, sizes: Array) -> Chunks:
+def _paired(
+    chunk: Chunk, node: m.Candidates, nodes: Vertices, starts: Array, sizes: Array
+) -> Chunks:
     for owners, slots in listed_ranges(starts, sizes, chunk.context.chunk_sizes()):
-        yield chunk.take(owners, {name: Elements(chunk.graph.nodes, gather(nodes, slots))})
+        yield chunk.take(
+            owners, {node.name: Elements(_table_of(node, chunk.context), gather(nodes, slots))}
+        )
 
 
 @runs_by_chunk(m.Scan)
@@ -131,9 +149,10 @@ def _scan(step: m.Scan, chunk: Chunk) -> Chunks:
         for found in scanned(step.node, context):
             yield chunk.take(np.zeros(found.size, np.int32), {name: found[name]})
     else:
-        nodes = remembered(step, context, partial(all_scanned, step.node, context))
+        every = partial(all_scanned, step.node, context)
+        nodes = remembered(step, context, every) if chunk.size else np.empty(0, np.int32)
         yield from _paired(
-            chunk, name, nodes, np.zeros(chunk.size, np.int64), np.full(chunk.size, len(nodes))
+            chunk, step.node, nodes, np.zeros(chunk.size, np.int64), np.full(chunk.size, len(nodes))
         )
 
 
@@ -157,7 +176,7 @@ def _join(step: m.Join, chunk: Chunk) -> Chunks:
     # The last group is empty.
     codes[(codes == NULL) | ~values.present()] = table.count
     starts = gather(indptr, codes)
-    return _paired(chunk, step.node.name, nodes, starts, gather(indptr[1:], codes) - starts)
+    return _paired(chunk, step.node, nodes, starts, gather(indptr[1:], codes) - starts)
 
 
 def _possible_ids(values: Column) -> Iterable[tuple[Array, IdColumn]]:
@@ -180,13 +199,20 @@ def _possible_ids(values: Column) -> Iterable[tuple[Array, IdColumn]]:
         yield np.array(list(ids)), pl.Series(column) if kind == "text" else np.array(column, kind)
 
 
-def _named(step: m.Seek, values: Column, graph: Store) -> Iterable[tuple[Array, Array]]:
+def _named(step: m.Seek, values: Column, context: Context) -> Iterable[tuple[Array, Array]]:
     """Give rows, and the node that each names or `NULL`."""
+    graph = context.graph
     kinds, table = step.node.kinds, graph.nodes
     if step.by == "node":
         yield np.arange(len(values)), positions_in(table, values)
     for rows, ids in _possible_ids(values) if step.by != "node" else ():
         if step.by == "id":
+            is_text = isinstance(ids, pl.Series)
+            if len(ids) and {graph.base.index.ids[kind].is_text for kind in kinds} == {not is_text}:
+                kind = "integers" if is_text else "text"
+                context.warnings.add(
+                    f"an id that is not of the graph's type matches nothing; its ids are {kind}"
+                )
             yield from ((rows, graph.find(kind, ids)) for kind in kinds)
         elif isinstance(ids, np.ndarray) and ids.dtype == np.int64:
             positions = np.where((ids >= 0) & (ids < table.count), ids, NULL).astype(np.int32)
@@ -197,7 +223,7 @@ def _named(step: m.Seek, values: Column, graph: Store) -> Iterable[tuple[Array, 
 def _seek(step: m.Seek, chunk: Chunk) -> Chunks:
     values, table = evaluate(step.value, chunk), chunk.graph.nodes
     lists = as_lists(values, "IN") if step.is_list else None
-    parts = list(_named(step, values if lists is None else lists.flat(), chunk.graph))
+    parts = list(_named(step, values if lists is None else lists.flat(), chunk.context))
     rows, nodes = (
         np.concatenate([np.empty(0, np.int32), *(own[i] for own in parts)], dtype=np.int32)
         for i in (0, 1)

@@ -31,7 +31,7 @@ def _merge(step: p.Merge, chunks: Chunks) -> Chunks:
 
 
 def _wanted(pattern: s.PathPattern) -> Iterator[tuple[Part, str, s.Expression]]:
-    for part in (*pattern.nodes, *pattern.relationships):
+    for part in pattern.parts:
         if isinstance(part.properties, s.MapOf):
             yield from (
                 (part, *own)
@@ -114,7 +114,7 @@ def _keys(step: p.Merge, chunk: Chunk) -> list[Column]:
                 s.Call("=", (s.Variable("#key"),) * 2), chunk.with_columns({"#key": keys[-1]})
             ).all():
                 raise QueryError(
-                    f"MERGE cannot take a null or NaN for {key}, since that matches nothing; filter such rows out first",
+                    f"MERGE can never match a null or NaN {key}; filter such rows out first",
                     "MergeReadOwnWrites",
                     part.at,
                     "SemanticError",

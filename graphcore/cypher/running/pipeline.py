@@ -5,13 +5,16 @@ types of its columns. Between any two chunks the limits of time and memory are c
 """
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from graphcore.cypher import budget
+from graphcore.cypher.language.syntax import Syntax
 from graphcore.cypher.planning.steps import Plan, Step, Steps
 from graphcore.cypher.running.chunks import Chunk, Chunks, Context, gathered, joined
 from graphcore.cypher.values.grouping import group
+from graphcore.errors import QueryError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -68,6 +71,16 @@ def _timed(chunks: Chunks, figures: list[float], sign: int) -> Chunks:
         figures[0] += chunk.size * (sign > 0)
         budget.check()
         yield chunk
+
+
+@contextmanager
+def blaming(tree: Syntax) -> Iterator[None]:
+    """Give an error in a block a place in the text, unless it has a more exact one."""
+    try:
+        yield
+    except QueryError as error:
+        error.at = tree.at if error.at is None else error.at
+        raise
 
 
 def remembered(step: Any, context: Context, make: Callable[[], Any]) -> Any:

@@ -4,13 +4,14 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from graphcore.cypher import budget
 from graphcore.cypher.checking.projections import row_count
 from graphcore.cypher.language import syntax as s
 from graphcore.cypher.planning import steps as p
 from graphcore.cypher.procedures import find_procedure
 from graphcore.cypher.running.chunks import CHUNK_ROWS, Chunk, Chunks, in_chunks, joined
 from graphcore.cypher.running.evaluation import constant, evaluate, passing, require
-from graphcore.cypher.running.pipeline import runs, runs_by_chunk
+from graphcore.cypher.running.pipeline import blaming, runs, runs_by_chunk
 from graphcore.cypher.values.columns import Column, Lists, pack
 from graphcore.cypher.values.grouping import group, sorted_rows
 from graphcore.cypher.values.joining import concat
@@ -33,12 +34,8 @@ def _unwind(step: p.Unwind, chunk: Chunk) -> Chunks:
     column = evaluate(step.value, chunk)
     if not isinstance(column, Lists):
         # Any other value counts as a list of itself, and null as an empty one.
-        column = pack(
-            [
-                own if type(own) is list else [own][: own is not None]
-                for own in (*column.values(), [])
-            ]
-        )
+        lists = [own if type(own) is list else [own] * (own is not None) for own in column.values()]
+        column = pack([*lists, []])
     assert isinstance(column, Lists)
     sizes = np.maximum(column.sizes, 0)
     for owners, slots in listed_ranges(column.starts, sizes, chunk.context.chunk_sizes()):
@@ -95,12 +92,16 @@ def _call(step: p.Call, chunk: Chunk) -> Chunks:
     call = step.call
     procedure = find_procedure(call.name, chunk.context.procedures, call.at)
     arguments = [evaluate(own, chunk) for own in call.arguments or ()]
-    for column, wanted in zip(arguments, procedure.inputs.values(), strict=False):
-        require(column, wanted, f"{call.name}()")
     calls = group(arguments, chunk.size) if procedure.is_pure else None
     rows = np.arange(chunk.size) if calls is None else calls.firsts
-    given = [column.take(rows).values() for column in arguments]
-    results = [procedure.run(chunk.graph, [own[i] for own in given]) for i in range(len(rows))]
+    arguments = [column.take(rows) for column in arguments]
+    with blaming(call):
+        for column, wanted in zip(arguments, procedure.inputs.values(), strict=False):
+            require(column, wanted, f"{call.name}()")
+        given, results = [column.values() for column in arguments], []
+        for i in range(len(rows)):
+            budget.check()
+            results.append(procedure.run(chunk.graph, [own[i] for own in given]))
     if not procedure.outputs:
         yield chunk
         return

@@ -16,6 +16,7 @@ from graphcore.cypher.running.pipeline import flow, runs
 from graphcore.cypher.storage.tables import ElementTable
 from graphcore.cypher.values.columns import (
     NULL,
+    Blend,
     Column,
     Constant,
     Elements,
@@ -106,7 +107,7 @@ def storable(column: Column, key: str, at: int | None) -> Column:
     items = column
     while isinstance(items, Lists):
         items = items.flat()
-    waiting = [] if isinstance(items, Typed | Constant) else list(items.values())
+    waiting = [] if isinstance(items, Typed | Constant | Blend) else list(items.values())
     while waiting:
         if isinstance(value := waiting.pop(), list):
             waiting += value
@@ -187,7 +188,7 @@ def _end(node: s.NodePattern, chunk: Chunk) -> Elements:
     _own(column, NODE, "CREATE", chunk)
     if ((positions := positions_in(table, column)) == NULL).any():
         raise QueryError(
-            "a relationship cannot be created, since this node is null or deleted; filter such rows out first",
+            "this end of a new relationship is null or deleted; filter such rows out first",
             "MissingNode",
             node.at,
             "SemanticError",

@@ -55,7 +55,8 @@ class Hops:
     @cached_property
     def rows(self) -> Rows:
         """The neighbour in each slot."""
-        return Rows(*map(read_only, self._adjacency.rows))
+        starts, ends, indices = self._adjacency.rows
+        return Rows(read_only(starts), read_only(ends), read_only(indices))
 
     @cached_property
     def edges(self) -> Vertices:

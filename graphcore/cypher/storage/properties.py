@@ -93,7 +93,7 @@ class Property:
             return piece.slice(int(rows[0]), len(rows))
         if len(rows) > _FEW and piece.n_chunks() > 1:
             piece = self._pieces[number] = piece.rechunk()
-        return gather_series(piece, rows)
+        return gather_series(piece, rows) if Typed(piece).array is None else Typed(piece).take(rows)
 
     def write(self, positions: Vertices, column: Column) -> None:
         """Set the values at some positions. Where one repeats, the last value stays."""

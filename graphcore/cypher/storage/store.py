@@ -151,6 +151,11 @@ class Store:
             and not self.nodes.properties["id"].is_written
         )
 
+    def has_distinct_ids(self, positions: Vertices) -> bool:
+        """Tell at a glance that no two of some nodes have the same id."""
+        first, last = int(positions.min()), int(positions.max())
+        return self.has_id_index and first >= 0 and len(self.nodes.kinds_between(first, last)) == 1
+
     def find(self, kind: int, ids: IdColumn) -> Vertices:
         """Give the node of a kind with each id, or `NULL`."""
         index = self.base.index

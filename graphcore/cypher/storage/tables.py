@@ -103,10 +103,10 @@ class ElementTable:
         """Mark the elements that have one of some kinds."""
         if len(kinds) == 1 and self._kind_of is None:
             start, end = self._bounds[kinds[0] : kinds[0] + 2].tolist()
-            return (positions >= start) & (positions < end)
+            return np.asarray((positions >= start) & (positions < end))
         wanted = np.zeros(len(self.kinds), bool)
         wanted[list(kinds)] = True
-        return wanted[self.kinds_at(positions)] & (positions != NULL)
+        return np.asarray(wanted[self.kinds_at(positions)] & (positions != NULL))
 
     def kinds_between(self, first: int, last: int) -> set[int]:
         """Give the kinds that occur in a range of positions."""

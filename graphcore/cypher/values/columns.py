@@ -16,28 +16,37 @@ from graphcore.cypher import budget
 from graphcore.cypher.values.durations import Duration
 from graphcore.cypher.values.elements import Node, Path, Relationship
 from graphcore.cypher.values.instants import Instant
-from graphcore.cypher.values.kinds import LEAST_INTEGER, MOST_INTEGER
+from graphcore.cypher.values.kinds import LEAST_INTEGER, MOST_EXACT_FLOAT, MOST_INTEGER
 from graphcore.cypher.values.natives import temporal_series, temporal_values
 from graphcore.kernels.arrays import Array, Flags, Offsets, Vertices, offsets_of
 from graphcore.kernels.numbering import take
-from graphcore.kernels.threads import MIN_PARALLEL_WORK
 
 if TYPE_CHECKING:
     from graphcore.cypher.storage.tables import ElementTable
 
 NULL = -1
 PYTHON_BYTES = 64
+# From this many rows on, a kernel gathers faster than NumPy, even on one thread.
+_FEW_ROWS = 1 << 13
 _DTYPES = {bool: pl.Boolean, int: pl.Int64, float: pl.Float64, str: pl.String}
+_DTYPE_OF_KIND = {"b": pl.Boolean(), "i": pl.Int64(), "f": pl.Float64()}
+_NUMBERS = (pl.Int64, pl.Float64)
 
 
 def gather(values: Array, rows: Array) -> Array:
-    """Compute ``values[rows]``, on the pool if there are many."""
-    return values[rows] if len(rows) < MIN_PARALLEL_WORK else take(values, rows)
+    """Compute ``values[rows]``, in a kernel if there are many."""
+    return values[rows] if len(rows) < _FEW_ROWS else take(values, rows)
 
 
 def gather_series(series: pl.Series, rows: Array) -> pl.Series:
     """Give some rows of a series."""
-    return series.gather(pl.Series(rows.astype(np.int32, copy=False).view(np.uint32)))
+    # Indexing skips Polars' planner, which costs twenty times as much as a small gather.
+    return series[pl.Series(rows.astype(np.int32, copy=False).view(np.uint32))]
+
+
+def filled(series: pl.Series, filler: Any) -> Array:
+    """Give a series as an array, with something in the place of its nulls."""
+    return (series.fill_null(filler) if series.has_nulls() else series).to_numpy()
 
 
 class Column(ABC):
@@ -92,8 +101,23 @@ class Typed(Column):
         budget.check(PYTHON_BYTES * len(series))
         return temporal_values(series) if series.dtype.is_temporal() else series.to_list()
 
+    @property
+    def dtype(self) -> pl.DataType:
+        """The type of the series."""
+        return self.series.dtype
+
+    @property
+    def array(self) -> Array | None:
+        """The values without a copy, if they are numbers and none is null."""
+        series = self.series
+        is_plain = series.n_chunks() == 1 and not series.has_nulls()
+        return series.to_numpy() if is_plain and isinstance(series.dtype, _NUMBERS) else None
+
     def take(self, rows: Array) -> "Typed":
-        return Typed(gather_series(self.series, rows))
+        array = self.array
+        return (
+            Typed(gather_series(self.series, rows)) if array is None else Plain(gather(array, rows))
+        )
 
     def present(self) -> Flags:
         if not self.series.null_count():
@@ -101,10 +125,44 @@ class Typed(Column):
         return self.series.is_not_null().to_numpy()
 
     def masked(self, kept: Flags) -> "Typed":
+        if kept.all():
+            return self
         return Typed(self.series.zip_with(pl.Series(kept), self.series.clear(1)))
 
     def nulls(self, size: int) -> "Typed":
         return Typed(self.series.clear(size))
+
+
+class Plain(Typed):
+    """Booleans or numbers without nulls. They stay in NumPy until a series is asked of them.
+
+    Making a series costs as much as ten small operations, and packs booleans into bits.
+    """
+
+    def __init__(self, array: Array) -> None:
+        self._array = array
+
+    def __len__(self) -> int:
+        return len(self._array)
+
+    @cached_property
+    def series(self) -> pl.Series:  # type: ignore[override]
+        return pl.Series(self._array)
+
+    @property
+    def dtype(self) -> pl.DataType:
+        return _DTYPE_OF_KIND[self._array.dtype.kind]
+
+    @property
+    def array(self) -> Array:
+        return self._array
+
+    def values(self) -> list[Any]:
+        budget.check(PYTHON_BYTES * len(self))
+        return list(self._array.tolist())
+
+    def present(self) -> Flags:
+        return np.ones(len(self), bool)
 
 
 @dataclass(eq=False)
@@ -132,9 +190,14 @@ class Constant(Column):
         return np.full(self.size, self.value is not None)
 
     def masked(self, kept: Flags) -> Column:
-        return self.spread().masked(kept)
+        return self if kept.all() else self.spread().masked(kept)
+
+    def nulls(self, size: int) -> Column:
+        return self.single.nulls(size)
 
     def spread(self) -> Column:
+        if type(self.value) is bool or array_of(self) is not None:
+            return Plain(np.full(self.size, self.value))
         if self.size == 1:
             return self.single
         if isinstance(self.single, Typed):
@@ -162,6 +225,52 @@ class General(Column):
 
     def masked(self, kept: Flags) -> Column:
         return pack([item if keep else None for item, keep in zip(self.items, kept, strict=True)])
+
+
+class Blend(General):
+    """Integers among floats, as ``coalesce(r.weight, 0)`` gives. Floats hold them all exactly."""
+
+    def __init__(self, floats: Typed, is_integer: Flags) -> None:
+        self.floats, self.is_integer = floats, is_integer
+
+    def __len__(self) -> int:
+        return len(self.floats)
+
+    @cached_property
+    def items(self) -> list[Any]:  # type: ignore[override]
+        pairs = zip(self.floats.values(), self.is_integer.tolist(), strict=True)
+        return [int(own) if is_integer and own is not None else own for own, is_integer in pairs]
+
+    def take(self, rows: Array) -> Column:
+        return blend(self.floats.take(rows), gather(self.is_integer, rows))
+
+    def present(self) -> Flags:
+        return self.floats.present()
+
+    def masked(self, kept: Flags) -> Column:
+        return Blend(self.floats.masked(kept), self.is_integer)
+
+
+def blend(floats: Typed, is_integer: Flags) -> Column:
+    """Make a column of numbers, of which the marked are integers."""
+    if not is_integer.any():
+        return floats
+    return Typed(floats.series.cast(pl.Int64)) if is_integer.all() else Blend(floats, is_integer)
+
+
+def as_blend(column: Column) -> Blend | None:
+    """Give any column of numbers that floats hold exactly."""
+    if not isinstance(column, Typed) or column.dtype not in _NUMBERS:
+        return column if isinstance(column, Blend) else None
+    is_integer = column.dtype == pl.Int64
+    if is_integer and not column.series.is_between(-MOST_EXACT_FLOAT, MOST_EXACT_FLOAT).all():
+        return None
+    return Blend(Typed(column.series.cast(pl.Float64)), np.full(len(column), is_integer))
+
+
+def widened(column: Column) -> Column:
+    """Turn the integers among floats into floats, for uses that cannot tell."""
+    return column.floats if isinstance(column, Blend) else column
 
 
 @dataclass(eq=False)
@@ -215,7 +324,9 @@ class Lists(Column):
     @property
     def is_uniform(self) -> bool:
         """Whether all rows are one and the same list."""
-        same = (self.starts == self.starts[:1]).all() and (self.sizes == self.sizes[:1]).all()
+        same = all(
+            not own.strides[0] or (own == own[:1]).all() for own in (self.starts, self.sizes)
+        )
         return bool(len(self) and same and self.sizes[0] != NULL)
 
     def owners(self) -> Array:
@@ -241,6 +352,9 @@ class Lists(Column):
         return [None if size == NULL else items[end - size : end] for end, size in rows]
 
     def take(self, rows: Array) -> "Lists":
+        if len(self) == 1:
+            starts, sizes = (np.broadcast_to(own, len(rows)) for own in (self.starts, self.sizes))
+            return Lists(starts, sizes, self.items)
         return Lists(gather(self.starts, rows), gather(self.sizes, rows), self.items)
 
     def present(self) -> Flags:
@@ -248,6 +362,9 @@ class Lists(Column):
 
     def masked(self, kept: Flags) -> "Lists":
         return replace(self, sizes=np.where(kept, self.sizes, NULL))
+
+    def nulls(self, size: int) -> "Lists":
+        return Lists.of(np.full(size, NULL), self.items.nulls(0))
 
 
 @dataclass(eq=False)
@@ -271,7 +388,7 @@ class Maps(Column):
             self.filled.tolist(), *(own.values() for own in self.fields.values()), strict=True
         )
         return [
-            dict(zip(self.fields, row, strict=True)) if filled else None for filled, *row in rows
+            dict(zip(self.fields, row, strict=True)) if is_map else None for is_map, *row in rows
         ]
 
     def take(self, rows: Array) -> "Maps":
@@ -282,6 +399,11 @@ class Maps(Column):
 
     def masked(self, kept: Flags) -> "Maps":
         return Maps(self.fields, self.filled & kept)
+
+    def nulls(self, size: int) -> "Maps":
+        return Maps(
+            {key: own.nulls(size) for key, own in self.fields.items()}, np.zeros(size, bool)
+        )
 
 
 @dataclass(eq=False)
@@ -307,6 +429,9 @@ class Paths(Column):
     def masked(self, kept: Flags) -> "Paths":
         return Paths(self.nodes.masked(kept), self.relationships.masked(kept))
 
+    def nulls(self, size: int) -> "Paths":
+        return Paths(self.nodes.nulls(size), self.relationships.nulls(size))
+
 
 def pack(values: list[Any]) -> Column:
     """Put values in the most particular class of column that holds them exactly."""
@@ -314,24 +439,24 @@ def pack(values: list[Any]) -> Column:
     if len(classes) != 1:
         return General(values) if classes else Typed(pl.Series().clear(len(values)))
     (kind,) = classes
-    filled = [value for value in values if value is not None]
+    known = [value for value in values if value is not None]
     if kind in _DTYPES:
-        if kind is not int or LEAST_INTEGER <= min(filled) <= max(filled) <= MOST_INTEGER:
+        if kind is not int or LEAST_INTEGER <= min(known) <= max(known) <= MOST_INTEGER:
             return Typed(pl.Series(values, dtype=_DTYPES[kind]))
     elif kind in (Instant, Duration):
         if (series := temporal_series(values)) is not None:
             return Typed(series)
     elif kind in (Node, Relationship):
-        if len({value.table for value in filled}) == 1:
+        if len({value.table for value in known}) == 1:
             positions = [NULL if value is None else value.position for value in values]
-            return Elements(filled[0].table, np.array(positions, np.int32))
+            return Elements(known[0].table, np.array(positions, np.int32))
     elif kind is list:
         sizes = np.array([NULL if value is None else len(value) for value in values])
         budget.check(16 * sizes.sum())
-        return Lists.of(sizes, pack([item for value in filled for item in value]))
-    elif kind is dict and all(value.keys() == filled[0].keys() for value in filled):
+        return Lists.of(sizes, pack([item for value in known for item in value]))
+    elif kind is dict and all(value.keys() == known[0].keys() for value in known):
         fields = {
-            key: pack([value[key] if value else None for value in values]) for key in filled[0]
+            key: pack([value[key] if value else None for value in values]) for key in known[0]
         }
         return Maps(fields, General(values).present())
     return General(values)
@@ -346,7 +471,26 @@ def repeated(value: Any, size: int) -> Column:
 
 def from_array(array: Array, present: Flags | None = None) -> Typed:
     """Make a column of booleans, integers or floats."""
-    column = Typed(
-        pl.Series(array.astype(np.int64, copy=False) if array.dtype.kind == "i" else array)
+    column = Plain(array.astype(np.int64, copy=False) if array.dtype.kind == "i" else array)
+    return column if present is None else column.masked(present)
+
+
+def array_of(column: Column) -> Array | None:
+    """Give a column of numbers, or `Plain` booleans, if it has no null. A constant has one row."""
+    if isinstance(column, Constant):
+        fits = type(column.value) is float or (
+            type(column.value) is int and LEAST_INTEGER <= column.value <= MOST_INTEGER
+        )
+        return np.array([column.value]) if fits else None
+    return column.array if isinstance(column, Typed) else None
+
+
+def marks(column: Column, truth: bool = True) -> Flags:
+    """Mark the rows of a column of truth values that have one of them."""
+    column = column.spread()
+    if isinstance(column, Plain):
+        return column.array if truth else ~column.array
+    assert isinstance(column, Typed)
+    return filled(
+        column.series.cast(pl.Boolean) if truth else ~column.series.cast(pl.Boolean), False
     )
-    return column if present is None or present.all() else column.masked(present)

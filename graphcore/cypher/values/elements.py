@@ -27,7 +27,7 @@ class Element:
 
     @property
     def _names(self) -> tuple[str, ...]:
-        return self.table.kinds[self.table.kinds_at(np.array([self.position]))[0]]
+        return self.table.kinds[int(self.table.kinds_at(np.array([self.position]))[0])]
 
     def __repr__(self) -> str:
         from graphcore.cypher.values.spelling import spelled

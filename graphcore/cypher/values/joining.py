@@ -9,6 +9,7 @@ import polars as pl
 from graphcore.cypher import budget
 from graphcore.cypher.values.columns import (
     NULL,
+    Blend,
     Column,
     Constant,
     Elements,
@@ -16,16 +17,20 @@ from graphcore.cypher.values.columns import (
     Lists,
     Maps,
     Paths,
+    Plain,
     Typed,
+    as_blend,
     pack,
 )
 from graphcore.cypher.values.natives import holds_element
 from graphcore.kernels.arrays import Array, offsets_of
 
+_FLOATS = Typed(pl.Series(dtype=pl.Float64))
+
 
 def is_all_null(column: Column) -> bool:
     """Tell, at a glance, a column that has rows and no value."""
-    if isinstance(column, Typed):
+    if isinstance(column, Typed) and not isinstance(column, Plain):
         return 0 < len(column) == column.series.null_count()
     return isinstance(column, Constant) and column.value is None
 
@@ -33,8 +38,8 @@ def is_all_null(column: Column) -> bool:
 def _shape(column: Column) -> Any:
     """Give what columns must share to be joined as arrays."""
     match column:
-        case Typed(series):
-            return series.dtype
+        case Typed():
+            return column.dtype
         case Elements(table):
             return table
         case Maps(fields):
@@ -44,14 +49,18 @@ def _shape(column: Column) -> Any:
 
 def concat(columns: Sequence[Column]) -> Column:
     """Put columns one below another."""
-    if len(columns) > 1 and all(isinstance(column, Constant) for column in columns):
+    if len(columns) > 1 and all(isinstance(own, Constant) and len(own) == 1 for own in columns):
         return pack([value for column in columns for value in column.values()])
     parts = [column.spread() for column in columns if len(column)] or list(columns[:1])
     if len(parts) == 1:
         return parts[0]
     typed = [part for part in parts if not is_all_null(part)]
     like = (typed or [part for part in parts if _shape(part) != pl.Null] or parts)[0]
-    if any(_shape(part) != _shape(like) for part in typed):
+    if isinstance(like, Blend) or any(_shape(part) != _shape(like) for part in typed):
+        numbers = [as_blend(_FLOATS.nulls(len(own)) if is_all_null(own) else own) for own in parts]
+        if len(blends := [own for own in numbers if own is not None]) == len(parts):
+            floats = Typed(pl.concat([own.floats.series for own in blends], rechunk=True))
+            return Blend(floats, np.concatenate([own.is_integer for own in blends]))
         return pack([value for part in parts for value in part.values()])
     same: list[Any] = [
         part if _shape(part) == _shape(like) else like.take_or_null(np.full(len(part), NULL))
@@ -59,6 +68,8 @@ def concat(columns: Sequence[Column]) -> Column:
     ]
     budget.check(16 * sum(map(len, same)))
     match like:
+        case Plain() if all(isinstance(part, Plain) for part in same):
+            return Plain(np.concatenate([part.array for part in same]))
         case Typed():
             return Typed(pl.concat([part.series for part in same], rechunk=True))
         case Elements(table):
@@ -104,7 +115,7 @@ def lists_of(columns: Sequence[Column], size: int) -> Lists:
     count = len(columns)
     if all(isinstance(column, Constant) for column in columns):
         items = pack([column.value for column in columns if isinstance(column, Constant)])
-        return Lists(np.zeros(size, np.int64), np.full(size, count), items)
+        return Lists.of(np.array([count]), items).take(np.zeros(size, np.int32))
     across = np.arange(count * size).reshape(count, size).T.ravel()
     return Lists.of(np.full(size, count), concat(columns).take(across))
 
@@ -136,6 +147,20 @@ def has_elements(column: Column) -> bool:
                 [column.items] if isinstance(column, Lists) else column.fields.values(),
             )
         )
-    if isinstance(column, General):
+    if type(column) is General:
         return any(map(holds_element, column.items))
     return isinstance(column, Elements | Paths)
+
+
+def depth_of(value: Any) -> int:
+    """Tell how deep the lists and maps in a column, or in one value, nest."""
+    match value:
+        case Blend():
+            return 0
+        case Lists(items=items):
+            return 1 + depth_of(items)
+        case Maps(fields) | (dict() as fields):
+            return 1 + max(map(depth_of, fields.values()), default=0)
+        case General(items) | (list() as items):
+            return 1 + max(map(depth_of, items), default=0)
+    return 0

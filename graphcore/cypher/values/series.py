@@ -14,6 +14,7 @@ from graphcore.cypher.values.columns import (
     Maps,
     Typed,
     pack,
+    widened,
 )
 from graphcore.cypher.values.durations import Duration
 from graphcore.cypher.values.instants import Instant
@@ -85,11 +86,11 @@ def to_series(column: Column) -> pl.Series:
 
 
 def _plain_series(column: Column) -> pl.Series | None:
-    match column:
+    match widened(column):
         case Typed(series):
             return series
-        case Lists(_, sizes):
-            items = _plain_series(column.flat())
+        case Lists(_, sizes) as lists:
+            items = _plain_series(lists.flat())
             return None if items is None else list_series(sizes, items)
         case General(values) if all(type(value) is bytes for value in values if value is not None):
             return pl.Series(values, dtype=pl.Binary)
