@@ -1,3 +1,4 @@
+from . import catalog as catalog
 from . import generators as generators
 from . import streaming as streaming
 from .algorithms.bfs import bfs as bfs

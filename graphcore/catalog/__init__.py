@@ -1,1 +1,5 @@
-"""Sessions: a working graph that statements change, and the graphs that they can name."""
+"""Sessions, and the data sources in which they find graphs by name."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -13,6 +13,11 @@ from graphcore.cli.messages import say
 if TYPE_CHECKING:
     from graphcore.graph.graph import Graph
 
+VertexOutput = Annotated[
+    Path | None, typer.Option(help="Beside a table of edges: a file for the vertices.")
+]
+Lossy = Annotated[bool, typer.Option("--lossy", help="Leave out what the format cannot hold.")]
+
 
 @graph_command
 def convert(
@@ -21,13 +26,9 @@ def convert(
     to: Annotated[
         str | None, typer.Option(help="The format to write, if the name does not tell.")
     ] = None,
-    vertex_output: Annotated[
-        Path | None, typer.Option(help="Beside a table of edges: a file for the vertices.")
-    ] = None,
+    vertex_output: VertexOutput = None,
     weight: Annotated[str | None, typer.Option(help="An edge column to rename 'weight'.")] = None,
-    lossy: Annotated[
-        bool, typer.Option("--lossy", help="Leave out what the format cannot hold.")
-    ] = False,
+    lossy: Lossy = False,
 ) -> None:
     """Write a graph in another format."""
     from graphcore.io.adjusting import with_weight
@@ -35,6 +36,10 @@ def convert(
     info, graph = graph.info, with_weight(graph, weight)
     graph.info = info
     describe_input(graph, "weight" if "weight" in graph.edge_columns else None, *graph.edge_columns)
-    target = sys.stdout.buffer if str(output) == "-" else output
-    if lost := gx.write(graph, target, format=to, vertices=vertex_output, lossy=lossy):
+    write_graph(graph, output, format=to, vertices=vertex_output, lossy=lossy)
+
+
+def write_graph(graph: "Graph", output: Path, **options: Any) -> None:
+    """Write a graph, and say what was left out."""
+    if lost := gx.write(graph, sys.stdout.buffer if str(output) == "-" else output, **options):
         say(f"Left out: {'; '.join(lost)}.")

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import graphcore as gx
+from graphcore.cli.converting import Lossy, VertexOutput, write_graph
 from graphcore.cli.inputs import describe_input, load_graph, reading_command, refuse_overwriting
 from graphcore.cli.messages import announce_compiling, say
 from graphcore.cli.outputs import Output, emit
@@ -18,6 +19,7 @@ from graphcore.errors import InputError
 
 if TYPE_CHECKING:
     from graphcore.catalog.session import Session
+    from graphcore.cypher.results import Result
 
 ROWS_SHOWN = 50
 _STARTS_AS_A_QUERY = re.compile(r"\s*[a-z]+[\s(]", re.IGNORECASE)
@@ -41,7 +43,12 @@ def query(
             "--parameter", "-p", metavar="NAME=VALUE", help="JSON or plain text; may be repeated."
         ),
     ] = None,
-    save: Annotated[Path | None, typer.Option(help="Write the changed graph to this file.")] = None,
+    catalog: Annotated[Path | None, typer.Option(help="A TOML file of data sources.")] = None,
+    save: Annotated[
+        Path | None, typer.Option(help="Write the returned graph, or else the working one.")
+    ] = None,
+    vertex_output: VertexOutput = None,
+    lossy: Lossy = False,
     time_limit: Annotated[float | None, typer.Option(help="Seconds for each statement.")] = None,
     memory_limit: Annotated[
         str | None, typer.Option(help="Such as 4GB. Default: half of what is free.")
@@ -54,13 +61,19 @@ def query(
     if text is None and source and _STARTS_AS_A_QUERY.match(source) and not os.path.lexists(source):
         source, text = None, source
     file = None if source is None else Path(source)
-    refuse_overwriting([file, reading["vertices"]], [output, save])
+    refuse_overwriting([file, reading["vertices"]], [output, save, vertex_output])
     values = dict(map(parse_parameter, parameters or ()))
     is_shell = text is None and sys.stdin.isatty()
     statements = [] if is_shell else split_statements(sys.stdin.read() if text is None else text)
     # A mistake in the text shows before a large file is read.
     checked = [compiled(own, {}) for own in statements]
-    if any(own.changes_graph for own in checked) and save is None:
+    # A later statement may store the working graph in the catalog.
+    last_change = max((i for i, own in enumerate(checked) if own.changes_graph), default=None)
+    if (
+        last_change is not None
+        and save is None
+        and not any(own.command for own in checked[last_change:])
+    ):
         raise InputError("this changes the graph, and the changes would be lost; pass --save FILE")
     if output is not None and sum(own.returns_rows for own in checked) != 1:
         raise InputError("--output needs exactly one statement that returns rows")
@@ -70,15 +83,16 @@ def query(
         describe_input(
             graph, "weight" if "weight" in graph.edge_columns else None, *graph.edge_columns
         )
-    session = gx.Session(graph, time_limit=time_limit, memory_limit=memory_limit)
+    session = gx.Session(graph, catalog=catalog, time_limit=time_limit, memory_limit=memory_limit)
     if is_shell:
         from graphcore.cli.shell import Shell
 
         Shell(session, values, will_save=save is not None).run()
+    returned = None
     for statement in statements:
-        run_statement(session, statement, values, output)
+        returned = run_statement(session, statement, values, output).graph or returned
     if save is not None:
-        gx.write(session.graph(), save)
+        write_graph(returned or session.graph(), save, vertices=vertex_output, lossy=lossy)
 
 
 def parse_parameter(given: str) -> tuple[str, Any]:
@@ -95,15 +109,16 @@ def parse_parameter(given: str) -> tuple[str, Any]:
 
 def run_statement(
     session: "Session", text: str, parameters: dict[str, Any], output: Path | None = None
-) -> bool:
-    """Run a statement and deliver its rows. Tell whether it changed the graph."""
+) -> "Result":
+    """Run a statement, and deliver its rows or describe its graph."""
     with warnings.catch_warnings(record=True) as caught:
         result = session.run(text, parameters)
     for message in dict.fromkeys(str(own.message) for own in caught):
         say(f"warning: {message}")
     if result.columns:
         frame = result.to_frame(as_text=output is None or output.suffix != ".parquet")
-        if any(dtype.is_object() for dtype in frame.dtypes):
+        # Parquet has no place for Python's objects, or for a struct without fields.
+        if any(dtype.is_object() or "Struct({})" in str(dtype) for dtype in frame.dtypes):
             frame = result.to_frame(as_text=True)
         emit(frame, output, lambda: frame.head(ROWS_SHOWN))
     if result.changes:
@@ -112,4 +127,6 @@ def run_statement(
                 f"{what.replace('_', ' ')}: {count:,}" for what, count in result.changes.items()
             )
         )
-    return bool(result.changes)
+    if graph := result.graph:
+        say(f"The graph is {graph.parts.describe()}")
+    return result

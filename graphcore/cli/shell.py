@@ -18,7 +18,9 @@ from graphcore.errors import GraphError, InputError
 
 _HELP = """\
 End a statement with a semicolon. Tab completes names, Up recalls, and Ctrl-C stops a query.
-:graph              describe the graph
+:graph              describe the working graph
+:graphs             list the graphs and views of the catalog
+:schema [NAME]      show a graph's type
 :param NAME=VALUE   set $NAME
 :save FILE          write the graph
 :quit               leave, as Ctrl-D does"""
@@ -91,6 +93,17 @@ class Shell:
                 print(_HELP)
             case ":graph", "":
                 say(self._session.graph().parts.describe())
+            case ":graphs", "":
+                for name in (
+                    *self._session.names(),
+                    *(f"{own}()" for own in self._session.views()),
+                ):
+                    say(name)
+            case ":schema", name:
+                for row in str(
+                    self._session.schema(name) if name else self._session.graph().schema
+                ).split("\n"):
+                    say(row)
             case ":param", given:
                 self._parameters.update([parse_parameter(given)])
             case ":save", file if file:
@@ -100,6 +113,5 @@ class Shell:
                 raise InputError(f"there is no command {line}; type :help")
             case _:
                 for statement in split_statements(line):
-                    self._has_unsaved_changes |= run_statement(
-                        self._session, statement, self._parameters
-                    )
+                    result = run_statement(self._session, statement, self._parameters)
+                    self._has_unsaved_changes |= bool(result.changes)

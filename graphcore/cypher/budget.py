@@ -45,7 +45,7 @@ def _free_memory() -> int:
 
 
 class Budget:
-    """The limits of one query, and the moment at which it began."""
+    """The limits of one query, the moment at which it began, and its warnings."""
 
     def __init__(self, time_limit: float | None = None, memory_limit: float | str | None = None):
         self.seconds = math.inf if time_limit is None else real_number("time_limit", time_limit, 0)
@@ -54,6 +54,12 @@ class Budget:
         self._next_sample = self._began + _SECONDS_BETWEEN_SAMPLES
         # A quick query never pays for asking the system.
         self._ceiling: float | None = None
+        self.warnings: dict[str, None] = {}
+
+    def take_warnings(self) -> list[str]:
+        """Give each warning once."""
+        taken, self.warnings = list(self.warnings), {}
+        return taken
 
     def check(self, more: float) -> None:
         """Raise if time is up, or if there is no room for `more` bytes."""
@@ -90,6 +96,12 @@ def check(more: float = 0) -> None:
     """Raise if the running query is out of time, or has no room for `more` bytes."""
     if budget := _running.get():
         budget.check(more)
+
+
+def warn(message: str) -> None:
+    """Note what the user should hear once the running query is done."""
+    if budget := _running.get():
+        budget.warnings[message] = None
 
 
 def statement_time() -> int:

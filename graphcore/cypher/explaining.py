@@ -1,13 +1,16 @@
 """EXPLAIN and PROFILE: a plan as a table, with a row for each step in the order of running."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
 from graphcore.cypher.language import syntax as s
+from graphcore.cypher.language.showing import listed
 from graphcore.cypher.planning import steps as p
 from graphcore.cypher.running.chunks import Context
+from graphcore.cypher.running.constructing import graph_named
 from graphcore.cypher.running.matching import chosen_order
 
 _SCHEMA = {
@@ -29,10 +32,25 @@ def _plan_rows(plan: p.Plan, context: Context, depth: int) -> Iterator[tuple[Any
     for number, (steps, columns) in enumerate(plan.branches):
         if number:
             yield "  " * depth + "Union" + " all" * plan.keeps_repeats, "", None, None, None
+        own: Context | None = context
         for step in steps:
-            yield from _rows(step, context, depth)
-        if columns and not depth:
-            yield "Return", ", ".join(columns), None, None, None
+            if isinstance(step, p.From):
+                own = replace(context, graph=graph_named(step.graph, context))
+            # A graph that is not yet built cannot tell the order of its patterns.
+            own = None if isinstance(step, p.Construct) else own
+            match = step if isinstance(step, p.Match) else getattr(step, "match", None)
+            if own or match is None or match in context.orders:
+                yield from _rows(step, own or context, depth)
+            else:
+                yield (
+                    "  " * depth + step.title,
+                    listed(map(str, match.pattern.edges)),
+                    None,
+                    None,
+                    None,
+                )
+        if (columns or plan.gives_graph) and not depth:
+            yield "Return", ", ".join(columns) or "GRAPH", None, None, None
 
 
 def _rows(

@@ -17,15 +17,20 @@ from graphcore.cypher.advice import nearest
 from graphcore.cypher.storage.graphs import built, graph_of
 from graphcore.cypher.storage.store import Store
 from graphcore.cypher.values.columns import Column, Elements, pack
+from graphcore.cypher.values.comparing import equals
 from graphcore.cypher.values.durations import bad_argument
 from graphcore.cypher.values.elements import Node
 from graphcore.cypher.values.kinds import ANY, KIND_OF_CLASS, MAP, NODE, NUMBER, Kind
 from graphcore.cypher.values.natives import from_python, to_python
 from graphcore.cypher.values.series import from_series
-from graphcore.errors import InputTypeError, QueryError
+from graphcore.errors import GraphError, InputTypeError, ProgramError, QueryError
 from graphcore.graph.graph import Graph
-from graphcore.graph.tables import as_frame
+from graphcore.graph.schema import GIVEN_ID
+from graphcore.graph.tables import as_frame, is_table
 from graphcore.graph.values import VertexValues
+
+# The arguments of algorithms that name vertices.
+_VERTICES = ("source", "target", "seeds", "landmarks", "fixed")
 
 
 class Procedure:
@@ -36,7 +41,7 @@ class Procedure:
     function : callable
         Its parameters are the arguments, and those annotated as `int`, `float`, `str`, `bool`,
         `list` or `dict` are checked. A first one named ``graph`` gets the graph. It gives rows,
-        each a tuple or a dict, or a Polars, pandas or Arrow table.
+        each a tuple or a dict, or a table.
     outputs : sequence of str
         The names that ``YIELD`` can take. With none, the function runs only for its effect.
 
@@ -72,12 +77,18 @@ class Procedure:
             float(value) if as_float and value is not None else to_python(value)
             for value, as_float in zip(arguments, self._floats, strict=False)
         ]
-        result = self._function(*[graph_of(store)] if self._takes_graph else [], *given)
-        if hasattr(result, "columns"):
+        try:
+            result = self._function(*[graph_of(store)] if self._takes_graph else [], *given)
+            rows = [] if result is None or is_table(result) or not self.outputs else list(result)
+        except (GraphError, MemoryError):
+            raise
+        except Exception as error:
+            raise ProgramError(f"the procedure failed: {type(error).__name__}: {error}") from error
+        if is_table(result):
             frame = as_frame(result, "a procedure's result")
             self._check_names(frame.columns)
             return {name: from_series(frame[name]) for name in self.outputs}
-        rows = [self._row(row) for row in (() if result is None else result)]
+        rows = list(map(self._row, rows))
         return {name: pack([row[i] for row in rows]) for i, name in enumerate(self.outputs)}
 
     def _check_names(self, names: Any) -> None:
@@ -122,13 +133,17 @@ class _Algorithm(Procedure):
 
     def run(self, store: Store, arguments: Sequence[Any]) -> dict[str, Column]:
         graph, order = built(store)
-        given = [_in_ids(value, store) for value in arguments]
+        given = list(arguments)
         options = (given.pop() if len(given) > self.required else None) or {}
         known = [own.name for own in self._parameters[1 + self.required :]]
         for name in options.keys() - known:
             advice = nearest(name, known) or f"; the options are {', '.join(known)}"
             raise bad_argument(f"{self._function.__name__} has no option {name}{advice}")
-        result = self._function(graph, *given, **options)
+        named = dict(zip(self.inputs, given, strict=False)) | options
+        named = {
+            name: _in_ids(own, store, is_vertex=name in _VERTICES) for name, own in named.items()
+        }
+        result = self._function(graph, **named)
         if "node" not in self.outputs:
             return {"value": pack([from_python(result)])}
         if isinstance(result, Graph):
@@ -142,14 +157,20 @@ class _Algorithm(Procedure):
         }
 
 
-def _in_ids(value: Any, store: Store) -> Any:
-    """Put ids in the place of nodes, as algorithms want."""
-    if isinstance(value, dict):
-        return {key: _in_ids(own, store) for key, own in value.items()}
+def _in_ids(value: Any, store: Store, *, is_vertex: bool) -> Any:
+    """Put the graph's ids, as algorithms want them, in the place of nodes and of Cypher's ids."""
     if isinstance(value, list):
-        return [_in_ids(own, store) for own in value]
+        return [_in_ids(own, store, is_vertex=is_vertex) for own in value]
     if not isinstance(value, Node):
-        return value
+        if not is_vertex or value is None or GIVEN_ID not in built(store)[0].vertex_columns:
+            return value
+        positions = store.nodes.positions(range(len(store.nodes.kinds)))
+        found = [equals(own, value) is True for own in store.nodes.gather("id", positions).values()]
+        if sum(found) != 1:
+            raise bad_argument(
+                f"{sum(found)} nodes have the id {value!r:.60}; MATCH the node and pass it"
+            )
+        value = Node(store.nodes, int(positions[found.index(True)]))
     if value.table is not store.nodes:
         raise bad_argument("an algorithm takes only nodes of the graph that it runs on")
     store.nodes.refuse_deleted(np.array([value.position]))

@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-import polars as pl
-
 from graphcore.cypher import budget
 from graphcore.cypher.procedures import Procedure
 from graphcore.cypher.statements import compiled, located, run
@@ -21,7 +19,7 @@ def query(
     procedures: Mapping[str, Procedure] | None = None,
     time_limit: float | None = None,
     memory_limit: float | str | None = None,
-) -> pl.DataFrame:
+) -> Any:
     """Answer a Cypher query that only reads.
 
     A vertex's id is its property ``id``. In an undirected graph a relationship matches either
@@ -42,8 +40,8 @@ def query(
 
     Returns
     -------
-    polars.DataFrame
-        Nodes, relationships, paths and maps are structs.
+    polars.DataFrame or Graph
+        Nodes, relationships, paths and maps are structs. ``RETURN GRAPH`` gives a graph.
 
     Raises
     ------
@@ -73,7 +71,11 @@ def query(
                 update.at,
                 "SemanticError",
             )
+    if statement.command:
+        raise QueryError(
+            "only a gx.Session has a catalog; use session.query", "NoCatalog", kind="SemanticError"
+        )
     limits = budget.Budget(time_limit, memory_limit)
     result = run(statement, store, parameters, limits)
     with budget.within(limits):
-        return result.to_frame()
+        return result.graph or result.to_frame()

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from graphcore.cypher.storage.graphs import graph_of
+from graphcore.cypher.storage.store import Store
 from graphcore.cypher.values.columns import (
     Column,
     Elements,
@@ -16,11 +18,12 @@ from graphcore.cypher.values.columns import (
     pack,
     widened,
 )
-from graphcore.cypher.values.durations import DAY, Duration
+from graphcore.cypher.values.durations import Duration
 from graphcore.cypher.values.instants import Instant
 from graphcore.cypher.values.natives import to_python
-from graphcore.cypher.values.series import as_numbers, list_series
+from graphcore.cypher.values.series import as_one_type, list_series
 from graphcore.cypher.values.spelling import spelled
+from graphcore.graph.graph import Graph
 from graphcore.graph.tables import rename_reserved
 
 
@@ -40,9 +43,17 @@ class Result:
     ([((:Town {name: 'Oslo'}), [1, 'x'])], {'nodes_created': 1, 'properties_set': 1})
     """
 
-    def __init__(self, columns: dict[str, Column], changes: Mapping[str, int]):
+    def __init__(
+        self, columns: dict[str, Column], changes: Mapping[str, int], returned: Store | None = None
+    ):
         self._columns, self.columns = columns, list(columns)
+        self.returned = returned
         self.changes = {what: count for what, count in changes.items() if count}
+
+    @property
+    def graph(self) -> Graph | None:
+        """The graph, after RETURN GRAPH."""
+        return None if self.returned is None else graph_of(self.returned)
 
     def rows(self) -> list[tuple[Any, ...]]:
         """Give each row as a tuple of Cypher's own values, with nothing converted."""
@@ -123,18 +134,10 @@ def _struct(fields: dict[str, pl.Series], column: Column) -> pl.Series:
 
 def _of_mixed(values: list[Any]) -> pl.Series | None:
     filled = [own for own in values if own is not None]
-    if all(type(own) is bytes for own in filled):
-        return pl.Series(values, dtype=pl.Binary)
-    if all(type(own) is dict for own in filled):
+    if filled and all(type(own) is dict for own in filled):
         keys = dict.fromkeys(key for own in filled for key in own)
         return _series(pack([None if own is None else keys | own for own in values]))
-    if all(type(own) is Instant and own.form == "datetime" for own in filled):
-        column = pack([own and Instant.at(own.utc_nanos) for own in values])
-    elif all(type(own) is Duration and not own.months for own in filled):
-        column = pack([own and Duration(nanos=own.days * DAY + own.nanos) for own in values])
-    else:
-        return as_numbers(values)
-    return column.series if isinstance(column, Typed) else None
+    return as_one_type(values)
 
 
 def _fields(elements: Elements) -> dict[str, pl.Series]:

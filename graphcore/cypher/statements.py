@@ -3,9 +3,10 @@
 import functools
 import inspect
 import itertools
+import sys
 import traceback
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -14,9 +15,10 @@ import polars as pl
 
 from graphcore.cypher import budget
 from graphcore.cypher.advice import nearest
-from graphcore.cypher.checking.clauses import check_query
+from graphcore.cypher.checking.clauses import check_query, misplaced
 from graphcore.cypher.checking.scope import Notes, Scope
 from graphcore.cypher.explaining import explained
+from graphcore.cypher.language import syntax as s
 from graphcore.cypher.language.parsing import parse
 from graphcore.cypher.language.tokens import MAX_NESTING
 from graphcore.cypher.planning import steps as p
@@ -24,14 +26,15 @@ from graphcore.cypher.planning.clauses import Planner
 from graphcore.cypher.procedures import Procedure
 from graphcore.cypher.results import Result
 from graphcore.cypher.running.chunks import Chunk, Context
+from graphcore.cypher.running.constructing import graph_answer
 from graphcore.cypher.running.pipeline import answer
 from graphcore.cypher.storage.store import Store
 from graphcore.cypher.values.columns import Column, Lists, Maps, repeated
 from graphcore.cypher.values.joining import depth_of, has_elements
 from graphcore.cypher.values.natives import from_python
 from graphcore.cypher.values.series import from_series
-from graphcore.errors import InputTypeError, QueryError, QueryWarning
-from graphcore.graph.tables import as_frame, as_series, from_pandas
+from graphcore.errors import GraphError, InputTypeError, QueryError, QueryWarning
+from graphcore.graph.tables import CONVERSION_ERRORS, as_frame, as_series, from_pandas, is_table
 
 _STATEMENTS_KEPT = 256
 
@@ -43,11 +46,13 @@ class Statement(NamedTuple):
     mode: str | None
     plan: p.Plan
     notes: Notes
+    # What to do in the catalog, with the graph that the plan gives if it has one.
+    command: s.Command | None = None
 
     @property
     def returns_rows(self) -> bool:
         """Whether its result has columns."""
-        return bool(self.mode or self.plan.branches[0].columns)
+        return bool(self.mode or any(own.columns for own in self.plan.branches))
 
     @property
     def changes_graph(self) -> bool:
@@ -86,39 +91,78 @@ def compiled(text: str, procedures: Mapping[str, Procedure]) -> Statement:
 def _compiled(text: str, procedures: tuple[tuple[str, Procedure], ...]) -> Statement:
     with located(text, "compile time"):
         tree, notes = parse(text), Notes(dict(procedures))
-        query = check_query(tree.query, Scope(notes))
-        return Statement(text, tree.mode, Planner(is_volatile=notes.is_volatile).plan(query), notes)
+        plan = p.Plan((), True)
+        if tree.query is not None:
+            query = check_query(tree.query, Scope(notes))
+            plan = Planner(is_volatile=notes.is_volatile).plan(query)
+        if isinstance(tree, s.Statement):
+            return Statement(text, tree.mode, plan, notes)
+        _check_command(tree, plan, notes)
+        return Statement(text, None, plan, notes, tree)
+
+
+def _check_command(command: s.Command, plan: p.Plan, notes: Notes) -> None:
+    if command.query and (notes.first_update or not plan.gives_graph):
+        message = "the query in braces must end with RETURN GRAPH, and can build only by CONSTRUCT"
+        raise misplaced(message, notes.first_update or command.query)
+    if len(set(command.parameters)) < len(command.parameters):
+        raise misplaced("two parameters of the view have the same name", command)
+    for name, at in (
+        (notes.parameters | notes.graph_parameters).items() if command.stored == "view" else ()
+    ):
+        if name in notes.parameters or name not in command.parameters:
+            raise QueryError(
+                f"a view can use only the graphs that it declares, as in {command.name}(${name})",
+                "MissingParameter",
+                at,
+                "ParameterMissing",
+            )
+
+
+def _without_catalog(name: s.Expression) -> Store:
+    raise QueryError(
+        "only a gx.Session has graphs by name; use session.query",
+        "NoCatalog",
+        name.at,
+        "SemanticError",
+    )
 
 
 def run(
-    statement: Statement, graph: Store, parameters: Mapping[str, Any] | None, limits: budget.Budget
+    statement: Statement,
+    graph: Store,
+    parameters: Mapping[str, Any] | None,
+    limits: budget.Budget,
+    find_graph: Callable[[s.Expression], Store] = _without_catalog,
 ) -> Result:
-    """Run a statement. If it changes the graph, that must be a fork."""
+    """Run a statement's query. If it changes the graph, that must be a fork."""
     with located(statement.text, "compile time"):
         given = _bound(statement, parameters or {})
-    plan, notes = statement.plan, statement.notes
-    may_stop = any(_may_stop_early(branch.steps) for branch in plan.branches)
-    context = Context(
-        graph,
-        given,
-        notes.procedures,
-        may_stop,
-        profile={} if statement.mode == "profile" else None,
-    )
+    plan, notes, columns, returned = statement.plan, statement.notes, dict[str, Column](), None
+    context = Context(graph, given, notes.procedures, find_graph, {graph.nodes: graph})
+    context.may_stop_early = any(_may_stop_early(branch.steps) for branch in plan.branches)
+    context.profile = {} if statement.mode == "profile" else None
     with located(statement.text, "runtime"), budget.within(limits):
         if statement.mode != "explain":
-            rows = answer(plan, Chunk(context))
+            if plan.gives_graph:
+                returned = graph_answer(plan, Chunk(context))
+            else:
+                rows = answer(plan, Chunk(context))
+                columns = {title: rows[title] for title in plan.branches[0].columns}
             graph.check_whole()
         if statement.mode:
-            frame = explained(plan, context)
-            columns = {own.name: from_series(own) for own in frame}
-        else:
-            columns = {title: rows[title] for title in plan.branches[0].columns}
+            columns, returned = (
+                {own.name: from_series(own) for own in explained(plan, context)},
+                None,
+            )
         if any(depth_of(own) > MAX_NESTING for own in columns.values()):
             raise QueryError(f"lists and maps nest at most {MAX_NESTING} deep", "TooDeep")
-    for message in (*_unknown_names(statement, graph), *context.warnings):
+    for message in (
+        *_unknown_names(statement, list(context.graphs.values())),
+        *limits.take_warnings(),
+    ):
         warnings.warn(message, QueryWarning, stacklevel=_callers_level())
-    return Result(columns, graph.changes if statement.changes_graph else {})
+    return Result(columns, graph.changes if statement.changes_graph else {}, returned)
 
 
 def _callers_level() -> int:
@@ -135,7 +179,9 @@ def _may_stop_early(steps: p.Steps) -> bool:
     for step in steps:
         if isinstance(step, p.Slice) and step.limit:
             return True
-        if isinstance(step, p.Sort | p.Update) or (isinstance(step, p.Group) and not step.enough):
+        if isinstance(step, p.Sort | p.Update | p.Construct) or (
+            isinstance(step, p.Group) and not step.enough
+        ):
             return False
     return False
 
@@ -146,7 +192,12 @@ def _bound(statement: Statement, parameters: Mapping[str, Any]) -> dict[str, Col
     given = {}
     for name, at in statement.notes.parameters.items():
         if name in parameters:
-            given[name] = _as_column(parameters[name], name)
+            try:
+                given[name] = _as_column(parameters[name], name)
+            except GraphError:
+                raise
+            except CONVERSION_ERRORS as error:
+                raise InputTypeError(f"${name} is no value of Cypher: {error}") from error
         elif statement.mode != "explain":
             advice = nearest(name, map(str, parameters))
             raise QueryError(
@@ -160,12 +211,16 @@ def _bound(statement: Statement, parameters: Mapping[str, Any]) -> dict[str, Col
 
 def _as_column(value: Any, name: str) -> Column:
     """Make a column of one row. An array becomes a list, and a table a list of maps."""
-    if hasattr(value, "columns") and not isinstance(value, Mapping):
+    if is_table(value) and not isinstance(value, Mapping):
         frame = as_frame(value, f"${name}")
         maps = Maps({own.name: from_series(own) for own in frame}, np.ones(frame.height, bool))
         return Lists.of(np.array([frame.height]), maps)
-    is_array = isinstance(value, np.ndarray) and value.ndim > 0 and value.dtype != object
-    if is_array or isinstance(value, pl.Series) or (from_pandas(value) and hasattr(value, "index")):
+    if from_pandas(value) and hasattr(value, "dtype"):
+        if str(value.dtype).startswith(("period", "interval")):
+            raise InputTypeError(f"${name} holds periods or intervals; convert them first")
+        value = value if hasattr(value, "name") else sys.modules["pandas"].Series(value)
+    is_array = isinstance(value, np.ndarray) and value.ndim > 0 and value.dtype.kind not in "Oc"
+    if is_array or isinstance(value, pl.Series) or (from_pandas(value) and hasattr(value, "dtype")):
         return Lists.of(np.array([len(value)]), from_series(as_series(value, f"${name}")))
     column = repeated(from_python(value), 1)
     if has_elements(column):
@@ -175,21 +230,18 @@ def _as_column(value: Any, name: str) -> Column:
     return column
 
 
-def _unknown_names(statement: Statement, graph: Store) -> list[str]:
+def _unknown_names(statement: Statement, graphs: list[Store]) -> list[str]:
     """Name what is likely misspelt, since it silently matches nothing."""
-    if statement.notes.first_update:
+    if statement.notes.first_update or not any(own.nodes.count for own in graphs):
         return []
-    if statement.plan not in graph.plans:
-        nodes, relationships = graph.nodes, graph.relationships
-        known = {
-            "label": {name for names in nodes.kinds for name in names},
-            "type": {name for names in relationships.kinds for name in names},
-            "node property": set(nodes.properties),
-            "relationship property": set(relationships.properties),
-        }
-        graph.plans[statement.plan] = [
-            f"the graph has no {role} {name}{nearest(name, known[role])}"
-            for role, name in dict.fromkeys(own[:2] for own in statement.notes.mentions)
-            if name not in known[role] and nodes.count
+    messages = []
+    for role, name in dict.fromkeys(own[:2] for own in statement.notes.mentions):
+        tables = [
+            own.nodes if role in ("label", "node property") else own.relationships for own in graphs
         ]
-    return list(graph.plans[statement.plan])
+        known = [own.properties if "property" in role else sum(own.kinds, ()) for own in tables]
+        if not any(name in own for own in known):
+            messages.append(
+                f"the graph has no {role} {name}{nearest(name, itertools.chain(*known))}"
+            )
+    return messages

@@ -22,6 +22,7 @@ from graphcore.graph.operators import (
     sets,
 )
 from graphcore.graph.parts import Parts
+from graphcore.graph.schema import Schema, schema_of
 from graphcore.graph.tables import (
     ColumnLike,
     TableLike,
@@ -348,6 +349,24 @@ class Graph:
         """
         tables = zip(self.index.labels, self.index.ids, self.vertex_properties.tables, strict=True)
         return {":".join(key): beside(ids.series.to_frame(), own) for key, ids, own in tables}
+
+    @property
+    def schema(self) -> Schema:
+        """The labels, the types and their properties. It prints as Graph DDL.
+
+        Examples
+        --------
+        >>> gx.Graph.from_tables({"src": ["ann"], "dst": [7]}, bipartite=("User", "Song")).schema
+        CREATE GRAPH TYPE graph (
+          User (id STRING),
+          Song (id INTEGER),
+          _edge,
+          (User),
+          (Song),
+          (User)-[_edge]->(Song)
+        )
+        """
+        return schema_of(self.parts)
 
     def _end_columns(self, wanted: Sequence[str] | None) -> pl.DataFrame:
         columns = [

@@ -7,12 +7,13 @@ from graphcore.errors import InputTypeError, MissingLibraryError
 from graphcore.graph.graph import Graph
 
 
-def library(name: str) -> Any:
-    """Import a library that graphcore does not depend on."""
+def library(name: str, extra: str | None = None) -> Any:
+    """Import a library that graphcore does not depend on, or only in an `extra`."""
     try:
         return importlib.import_module(name)
     except ImportError:
-        raise MissingLibraryError(f"this needs {name}: pip install {name}") from None
+        remedy = f"install graphcore with its extra [{extra}]" if extra else f"pip install {name}"
+        raise MissingLibraryError(f"this needs {name.partition('.')[0]}: {remedy}") from None
 
 
 def checked(graph: object) -> Graph:

@@ -48,6 +48,12 @@ def _sync_folder(folder: Path) -> None:
         os.close(descriptor)
 
 
+def remove_drafts(folder: Path) -> None:
+    """Remove what a killed writer left. No other writer may be at work in the folder."""
+    for draft in folder.glob(f".{'?' * 16}{_DRAFT_SUFFIX}"):
+        draft.unlink()
+
+
 @contextmanager
 def owning(folder: Path) -> Iterator[None]:
     """Make a folder if need be, and keep every other process and thread out of it."""
@@ -62,9 +68,7 @@ def owning(folder: Path) -> Iterator[None]:
     except OSError as error:
         raise FileError(f"cannot use the folder {folder}: {error.strerror or error}") from error
     try:
-        # A run that was killed may have left drafts.
-        for draft in folder.glob(f".{'?' * 16}{_DRAFT_SUFFIX}"):
-            draft.unlink()
+        remove_drafts(folder)
         yield
     finally:
         lock.release()

@@ -146,6 +146,65 @@ def test_every_algorithm_is_a_procedure():
     )
 
 
+def test_algorithms_take_the_ids_that_cypher_shows():
+    session = gx.Session(gx.Graph.from_edges([1, 2], [2, 3]))
+    session.run("CREATE ({id: 'x'})")
+    text = "CALL bfs($v) YIELD node, value WHERE value = 0 RETURN node.id"
+    assert [session.query(text, {"v": own}).item() for own in (1, "x")] == [1, "x"]
+    with pytest.raises(gx.QueryError, match="0 nodes have the id 0"):
+        session.query(text, {"v": 0})
+
+
+def test_two_algorithms_join_on_their_nodes():
+    graph = gx.generators.grid(300, 300)
+    text = """CALL bfs(0) YIELD node, value CALL triangle_count() YIELD node AS other, value AS n
+        WHERE other = node RETURN sum(value + n)"""
+    assert gx.query(graph, text, time_limit=100).item() == gx.bfs(graph, 0).sum()
+
+
+def test_a_procedure_may_give_a_dict_of_columns_or_fail():
+    own = {
+        "table": gx.Procedure(lambda: {"v": [1, 2]}, ["v"]),
+        "bad": gx.Procedure(lambda: 1 / 0, "v"),
+    }
+    assert gx.query(GRAPH, "CALL table()", procedures=own).rows() == [(1,), (2,)]
+    with pytest.raises(gx.ProgramError, match="ZeroDivisionError"):
+        gx.query(GRAPH, "CALL bad()", procedures=own)
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (np.datetime64(1, "ns"), "localdatetime('1970-01-01T00:00:00.000000001')"),
+        (np.timedelta64(5, "ns"), "duration('PT0.000000005S')"),
+        (np.array(3), "3"),
+        (np.longdouble(1), "1.0"),
+        (pd.NA, "None"),
+        (pd.Categorical(["a", None]), "['a', None]"),
+        (pd.DataFrame({"id": [1]}).to_records(index=False), "[{'id': 1}]"),
+    ],
+)
+def test_other_libraries_values(value, text):
+    assert repr(gx.Session().run("RETURN $v", {"v": value}).rows()[0][0]) == text
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        np.array([1j]),
+        np.timedelta64(1, "M"),
+        "\ud800",
+        pd.period_range("2020", periods=1),
+        {1: 2},
+        object(),
+    ],
+    ids=range(6),
+)
+def test_other_parameters_are_refused(value):
+    with pytest.raises(gx.InputTypeError):
+        gx.query(GRAPH, "RETURN $v", {"v": value})
+
+
 def test_a_procedure_of_ones_own():
     def degrees(graph, direction: str = "out"):
         return graph.degrees(direction).to_frame()
@@ -185,11 +244,17 @@ def test_explain_runs_nothing_and_profile_counts_rows():
         ("MATCH ({id: 0})-[*]->(b) RETURN DISTINCT b.id", "Seek, Reach"),
         ("MATCH ({id: 0})-[*2..]->(b) RETURN DISTINCT b.id", "Seek, Trails"),
         ("MATCH (a) MATCH (b) WHERE a.id % 7 = b.id / 2 RETURN a, b", "Scan, Join"),
+        ("MATCH (a) WHERE a.id = 1 OR a.id = $b RETURN a", "Seek"),
         ("MATCH (a) RETURN a.id + 1 ORDER BY a.id LIMIT 3", "Scan, Top, Slice, Compute"),
     ],
 )
 def test_plans(text, steps):
     assert ", ".join(gx.query(DENSE, f"EXPLAIN {text}")["step"]).startswith(steps)
+
+
+def test_a_greatest_length_bounds_the_search():
+    text = "MATCH p = ({id: 0})-[*]->() WHERE length(p) < 3 RETURN count(*)"
+    assert gx.query(DENSE, text, time_limit=100).item() == 12
 
 
 def test_a_limit_stops_early():
@@ -234,6 +299,7 @@ def test_errors_say_where_and_what_to_do(text, place, message):
         ("MATCH ()-[:KNOW]->() RETURN 1", "no type KNOW; did you mean KNOWS"),
         ("MATCH (n) RETURN n.nmae", "no node property nmae; did you mean name"),
         ("MATCH (n:Person {id: '1'}) RETURN n", "ids are integers"),
+        ("MATCH (n:Person) WHERE n.born > '1995-01-01' RETURN n", "a DATE and a STRING"),
     ],
 )
 def test_what_can_match_nothing_gets_a_warning(text, message):

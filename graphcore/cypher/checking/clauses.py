@@ -4,13 +4,13 @@ import itertools
 from collections.abc import Mapping
 from dataclasses import replace
 
-from graphcore.cypher.checking import expressions, patterns
+from graphcore.cypher.checking import expressions, graphs, patterns
 from graphcore.cypher.checking.projections import check_projection
 from graphcore.cypher.checking.scope import Scope, Type
 from graphcore.cypher.language import syntax as s
 from graphcore.cypher.language.tokens import unexpected
 from graphcore.cypher.procedures import find_procedure
-from graphcore.cypher.values.kinds import BOOLEAN, ELEMENT, INTEGER, LIST, MAP, NODE, PATH
+from graphcore.cypher.values.kinds import BOOLEAN, ELEMENT, INTEGER, LIST, PATH
 from graphcore.errors import QueryError
 
 
@@ -40,8 +40,15 @@ def check_query(query: s.Query, scope: Scope, *, is_subquery: bool = False) -> s
         ):
             clauses = _standalone(clauses[0], scope)
         parts.append(_chain(clauses, scope.nested()))
+        gives_graph = [isinstance(own[-1], s.ReturnGraph) for own in (parts[0], parts[-1])]
+        if any(gives_graph) and (is_subquery or not (all(gives_graph) and query.keeps_repeats)):
+            raise misplaced(
+                "a graph can be combined only with another graph, by UNION ALL", clauses[-1]
+            )
         if not (is_subquery or titles_of(parts[-1]) or _may_be_last(parts[-1][-1], scope)):
-            raise misplaced("a query ends with RETURN or with a change to the graph", clauses[-1])
+            raise misplaced(
+                "a query ends with RETURN, RETURN GRAPH or a change to the graph", clauses[-1]
+            )
         if set(titles_of(parts[-1])) != set(titles_of(parts[0])):
             raise QueryError(
                 f"each part of a UNION must return {', '.join(titles_of(parts[0]))}",
@@ -54,7 +61,7 @@ def check_query(query: s.Query, scope: Scope, *, is_subquery: bool = False) -> s
 def _may_be_last(clause: s.Clause, scope: Scope) -> bool:
     if isinstance(clause, s.CallProcedure):
         return not find_procedure(clause.name, scope.notes.procedures, clause.at).outputs
-    return isinstance(clause, s.Update)
+    return isinstance(clause, s.Update | s.ReturnGraph)
 
 
 def _chain(clauses: tuple[s.Clause, ...], scope: Scope) -> tuple[s.Clause, ...]:
@@ -68,7 +75,7 @@ def _chain(clauses: tuple[s.Clause, ...], scope: Scope) -> tuple[s.Clause, ...]:
 def check_subquery(tree: s.Subquery, scope: Scope) -> expressions.Checked:
     """Check EXISTS, COUNT or a pattern comprehension, which sees every variable in scope."""
     for clause in (clause for part in tree.query.parts for clause in part):
-        if isinstance(clause, s.Update):
+        if isinstance(clause, s.Update | s.Construct):
             raise misplaced("a subquery cannot change the graph", clause)
     if tree.result is None:
         query = check_query(tree.query, scope, is_subquery=True)
@@ -91,10 +98,22 @@ def _clause(clause: s.Clause, scope: Scope, imported: Mapping[str, str]) -> s.Cl
             return replace(
                 clause, source=source, variable=scope.declare(clause.variable, Type(type_.item))
             )
+        case s.Projection() if graphs.returns_graph(clause, scope):
+            return s.ReturnGraph(at=clause.at)
+        case s.From(graph):
+            graphs.check_name(graph, scope)
+            scope.is_elsewhere = True
+            return clause
+        case s.Construct():
+            return graphs.check_construct(clause, scope)
         case s.Projection():
             return check_projection(clause, scope, imported)
         case s.CallProcedure():
             return _call(clause, scope)
+    if scope.is_elsewhere:
+        raise misplaced(
+            "a graph that FROM or CONSTRUCT gave cannot be changed; CONSTRUCT ON it instead", clause
+        )
     scope.notes.first_update = scope.notes.first_update or clause
     return _update(clause, scope)
 
@@ -107,10 +126,12 @@ def _update(clause: s.Clause, scope: Scope) -> s.Clause:
             pattern = patterns.check_created(clause.pattern, scope, merges=True)
             return s.rebuilt(
                 clause,
-                lambda own: pattern if own is clause.pattern else check_assignment(own, scope),
+                lambda own: (
+                    pattern if own is clause.pattern else expressions.check_assignment(own, scope)
+                ),
             )
         case s.Set():
-            return s.rebuilt(clause, lambda own: check_assignment(own, scope))
+            return s.rebuilt(clause, lambda own: expressions.check_assignment(own, scope))
         case s.Delete():
             return s.rebuilt(clause, lambda own: _deleted(own, scope))
     assert isinstance(clause, s.Foreach)
@@ -122,27 +143,6 @@ def _update(clause: s.Clause, scope: Scope) -> s.Clause:
         variable=variable,
         source=source,
         clauses=tuple(_update(own, inner) for own in clause.clauses),
-    )
-
-
-def check_assignment(item: s.Assignment, scope: Scope) -> s.Assignment:
-    """Check an item of SET or REMOVE."""
-    target = item.target
-    if isinstance(target, s.Property | s.HasLabels):
-        if isinstance(target, s.HasLabels) and len(target.test) > 1:
-            raise unexpected("a choice of labels cannot be set or removed", target.at)
-        subject = expressions.value(
-            target.subject, scope, ELEMENT if isinstance(target, s.Property) else NODE, "SET"
-        )
-        return replace(
-            item,
-            target=replace(target, subject=subject),
-            value=expressions.value(item.value, scope),
-        )
-    return replace(
-        item,
-        target=expressions.value(target, scope, ELEMENT, "SET"),
-        value=expressions.value(item.value, scope, MAP | ELEMENT, "SET"),
     )
 
 

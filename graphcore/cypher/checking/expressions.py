@@ -26,6 +26,7 @@ _OTHER_NAMES = {
     "len": "size",
     "mean": "avg",
     "str": "toString",
+    "elementid": "id",
     "int": "toInteger",
     "float": "toFloat",
     "now": "datetime",
@@ -252,3 +253,24 @@ def _reduce(tree: s.Reduce, scope: Scope) -> Checked:
     return replace(
         own, total=total, initial=check(tree.initial, scope)[0], step=value(tree.step, inner)
     ), Type()
+
+
+def check_assignment(item: s.Assignment, scope: Scope) -> s.Assignment:
+    """Check an item of SET or REMOVE."""
+    target = item.target
+    if isinstance(target, s.Property | s.HasLabels):
+        if isinstance(target, s.HasLabels) and len(target.test) > 1:
+            raise unexpected("a choice of labels cannot be set or removed", target.at)
+        subject = value(
+            target.subject, scope, kinds.ELEMENT if isinstance(target, s.Property) else NODE, "SET"
+        )
+        return replace(
+            item,
+            target=replace(target, subject=subject),
+            value=value(item.value, scope),
+        )
+    return replace(
+        item,
+        target=value(target, scope, kinds.ELEMENT, "SET"),
+        value=value(item.value, scope, kinds.MAP | kinds.ELEMENT, "SET"),
+    )

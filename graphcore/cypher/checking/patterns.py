@@ -16,7 +16,7 @@ Part = TypeVar("Part", s.NodePattern, s.RelationshipPattern)
 MAX_NODES = 64
 
 
-def _bound(part: Part, scope: Scope) -> Part:
+def bound(part: Part, scope: Scope) -> Part:
     """Give a part its variable: the one in scope, or else a new one."""
     is_node = isinstance(part, s.NodePattern)
     own = (
@@ -38,7 +38,10 @@ def _bound(part: Part, scope: Scope) -> Part:
     return replace(part, variable=variable)
 
 
-def _with_properties(part: Part, scope: Scope, *, creates: bool = False) -> Part:
+def with_properties(part: Part, scope: Scope, *, creates: bool = False) -> Part:
+    """Check a part's properties. A part that `creates` may take them all from a parameter."""
+    if part.original:
+        raise unexpected("COPY OF belongs in the CREATE of a CONSTRUCT", part.at)
     is_node = isinstance(part, s.NodePattern)
     test = part.labels if isinstance(part, s.NodePattern) else part.types
     expressions.mention_labels(test, "label" if is_node else "type", part, scope)
@@ -71,7 +74,7 @@ def check_matched(patterns: tuple[s.PathPattern, ...], scope: Scope) -> tuple[s.
     for pattern in patterns:
         if pattern.shortest:
             _check_shortest(pattern)
-        declared.append(_named(_parts_changed(pattern, lambda part: _bound(part, scope)), scope))
+        declared.append(_named(_parts_changed(pattern, lambda part: bound(part, scope)), scope))
         for own in declared[-1].relationships:
             if own.variable in used:
                 raise QueryError(
@@ -80,9 +83,7 @@ def check_matched(patterns: tuple[s.PathPattern, ...], scope: Scope) -> tuple[s.
                     own.at,
                 )
             used.add(own.variable)
-    return tuple(
-        _parts_changed(own, lambda part: _with_properties(part, scope)) for own in declared
-    )
+    return tuple(_parts_changed(own, lambda part: with_properties(part, scope)) for own in declared)
 
 
 def _parts_changed(pattern: s.PathPattern, change: Callable[..., Any]) -> s.PathPattern:
@@ -112,13 +113,13 @@ def check_created(pattern: s.PathPattern, scope: Scope, *, merges: bool) -> s.Pa
                 )
         elif len(part.labels) > 1:
             raise unexpected("a new node cannot have a choice of labels", part.at)
-        return _bound(_with_properties(part, scope, creates=not merges), scope)
+        return bound(with_properties(part, scope, creates=not merges), scope)
 
     def relationship(part: s.RelationshipPattern) -> s.RelationshipPattern:
         if part.variable and part.variable.name in scope.names:
             raise already_bound(part.variable)
         check_new_relationship(part, needs_direction=not merges)
-        return _bound(_with_properties(part, scope, creates=not merges), scope)
+        return bound(with_properties(part, scope, creates=not merges), scope)
 
     # A relationship's properties may use both its ends, which are made before it.
     nodes = tuple(map(node, pattern.nodes))

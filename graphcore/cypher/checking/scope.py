@@ -33,6 +33,7 @@ class Notes:
     procedures: Mapping[str, Procedure]
     types: dict[str, Type] = field(default_factory=dict)
     parameters: dict[str, int | None] = field(default_factory=dict)
+    graph_parameters: dict[str, int | None] = field(default_factory=dict)
     mentions: list[Mention] = field(default_factory=list)
     first_update: Syntax | None = None
     is_volatile: bool = False
@@ -45,6 +46,8 @@ class Scope:
     notes: Notes
     names: dict[str, str] = field(default_factory=dict)
     depth: int = 0
+    # Whether FROM or CONSTRUCT has left the session's working graph.
+    is_elsewhere: bool = False
 
     def nested(self) -> "Scope":
         """Give a scope whose new variables this one will not see."""

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from graphcore.cypher import budget
 from graphcore.cypher.functions.table import (
     FUNCTIONS,
     Vector,
@@ -36,6 +37,7 @@ from graphcore.cypher.values.comparing import all_true, compare, equals, negated
 from graphcore.cypher.values.instants import Instant
 from graphcore.cypher.values.kinds import ANY, BOOLEAN, LIST, MOST_EXACT_FLOAT
 from graphcore.cypher.values.natives import NANOS_OF_UNIT
+from graphcore.graph.schema import type_name
 from graphcore.kernels.arrays import Array
 
 Comparison = Callable[[Any, Any], Any]
@@ -78,6 +80,10 @@ def _comparable(column: Column) -> pl.Series | None:
     return series_of(column)
 
 
+def _family(series: pl.Series) -> str:
+    return "NUMBER" if series.dtype.is_numeric() else type_name(series.dtype)
+
+
 def _is_exact(a: Array, b: Array) -> bool:
     """Tell whether NumPy compares two arrays as Cypher does."""
     if {a.dtype.kind, b.dtype.kind} != {"i", "f"}:
@@ -92,6 +98,15 @@ def _of_series(comparison: Comparison) -> Vector:
         if x is not None and y is not None and len(left) in (len(x), len(y)) and _is_exact(x, y):
             return Plain(comparison(x, y))
         a, b = _comparable(left), _comparable(right)
+        if a is not None and b is not None and len(types := {_family(a), _family(b)} - {"ANY"}) > 1:
+            budget.warn(
+                f"a {' and a '.join(sorted(types))} are never equal and have no order; convert one"
+            )
+            is_test = comparison in (operator.eq, operator.ne)
+            return from_array(
+                np.full(len(left), comparison is operator.ne),
+                left.present() & right.present() & is_test,
+            )
         if a is None or b is None or not len(left) or not (pair := _alike(a, b)):
             return None if len(left) else from_array(np.empty(0, bool))
         answers = comparison(*pair)

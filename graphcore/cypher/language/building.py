@@ -83,6 +83,34 @@ def _chain(*parts: Any) -> s.PathPattern:
     return s.PathPattern(None, parts[::2], parts[1::2], at=parts[0].at)
 
 
+def _node(variable: Any, original: Any, labels: Any, properties: Any) -> s.NodePattern:
+    return s.NodePattern(variable, labels or ANY_LABELS, properties, original=original)
+
+
+def _detail(
+    variable: Any, original: Any, types: Any, lengths: Any, properties: Any
+) -> s.RelationshipPattern:
+    return s.RelationshipPattern(
+        variable, types or ANY_LABELS, lengths, properties, original=original
+    )
+
+
+def _construct(on: Any, *parts: Any) -> s.Construct:
+    clones = tuple(item for own in parts if type(own) is tuple for item in own)
+    patterns = tuple(
+        pattern for own in parts if isinstance(own, s.Create) for pattern in own.patterns
+    )
+    items = tuple(item for own in parts if isinstance(own, s.Set) for item in own.items)
+    return s.Construct(on or (), clones, patterns, items)
+
+
+def _create_view(
+    replacing: Any, name: Token, parameters: Any, body: tuple[s.Query, str]
+) -> s.Command:
+    names = tuple(own.name for own in parameters or ())
+    return s.Command("view", str(name), *body, names, bool(replacing))
+
+
 def _relationship(left: Any, detail: Any, right: Any) -> s.RelationshipPattern:
     direction = "both" if bool(left) == bool(right) else "in" if left else "out"
     return replace(detail or s.RelationshipPattern(None), direction=direction, at=None)
@@ -191,6 +219,17 @@ _RULES: dict[str, Callable[..., Any]] = {
     "call": _call,
     "dotted": lambda *names: ".".join(map(name_in, names)),
     "output": _output,
+    "from_graph": s.From,
+    "graph_name": lambda name: s.GraphName(str(name)),
+    "view_call": lambda name, *arguments: s.GraphName(str(name), arguments),
+    "construct": _construct,
+    **dict.fromkeys(("on", "clone", "view_parameters"), _as_tuple),
+    **dict.fromkeys(("replacing", "stored"), _words),
+    "create_graph": lambda replacing, name, body: s.Command(
+        "graph", str(name), body[0], replaces=bool(replacing)
+    ),
+    "create_view": _create_view,
+    "drop": lambda stored, name: s.Command(stored.lower(), str(name)),
     "create": s.Create,
     "merge": _merge,
     "on_create": lambda action: ("create", action),
@@ -206,11 +245,9 @@ _RULES: dict[str, Callable[..., Any]] = {
     "shortest": lambda pattern: replace(pattern, shortest="one"),
     "all_shortest": lambda pattern: replace(pattern, shortest="all"),
     "chain": _chain,
-    "node": lambda variable, labels, map_: s.NodePattern(variable, labels or ANY_LABELS, map_),
+    "node": _node,
     "relationship": _relationship,
-    "detail": lambda variable, types, *rest: s.RelationshipPattern(
-        variable, types or ANY_LABELS, *rest
-    ),
+    "detail": _detail,
     "lengths": _lengths,
     "all_labels": lambda *names: tuple(map(name_in, names)),
     "any_of": lambda *operands: s.Logic("OR", operands),
@@ -269,6 +306,8 @@ class Builder(Transformer_NonRecursive[Token, Any]):
             if alias is None and isinstance(value, s.Variable):
                 alias, title = value, value.name
             return s.Item(value, title, alias, at=meta.start_pos)
+        if tree.data == "body":
+            return new_children[0], self._text[meta.start_pos : meta.end_pos]
         built = _RULES[tree.data](*new_children)
         if isinstance(built, s.Syntax) and built.at is None:
             # The node is new and still only ours, so this breaks no promise of immutability.

@@ -9,13 +9,26 @@ from lark import Lark, UnexpectedToken
 
 from graphcore.cypher.advice import nearest
 from graphcore.cypher.language.building import Builder
-from graphcore.cypher.language.syntax import Statement, Syntax, children
+from graphcore.cypher.language.syntax import Command, Statement, Syntax, children
 from graphcore.cypher.language.tokens import Tokens, unexpected
 from graphcore.errors import QueryError
 
 # Later stages recurse, at several Python frames for each level.
 MAX_DEPTH = 150
 _CLAUSES = ("MATCH", "WHERE", "WITH", "RETURN")
+# What to write instead of other languages' words, by the word before if that matters.
+_HABITS = {
+    ("=", "="): "compare with a single =",
+    ("", "NOT"): "NOT goes before the whole condition, as in NOT x IN list",
+    ("", "GROUP"): "rows are grouped by the columns that do not aggregate",
+    ("", "HAVING"): "filter groups with WITH ... WHERE",
+    ("", "NULLS"): "nulls sort as the greatest value; sort by x IS NULL first",
+    ("", "LIKE"): "use STARTS WITH, ENDS WITH, CONTAINS or =~",
+    ("", "|"): "join strings with +",
+    ("", "LOAD"): "pass a table as a parameter, and UNWIND it",
+    ("INDEX", "FOR"): "there are no indexes to create; ids have one",
+    ("CONSTRAINT", "FOR"): "there are no constraints",
+}
 _CLOSERS = {"RPAR": ")", "RSQB": "]", "RBRACE": "}", "END": "END", "THEN": "THEN"}
 
 
@@ -26,16 +39,17 @@ def _grammar() -> tuple[Lark, dict[str, str]]:
     return parser, {own.pattern.value: own.name for own in parser.terminals}
 
 
-def parse(text: str) -> Statement:
+def parse(text: str) -> Statement | Command:
     """Parse one statement."""
     grammar, terminals = _grammar()
     parser: Any = grammar.parse_interactive("")
     tokens, i = Tokens(text, terminals), 0
     try:
-        for i in range(len(tokens.found)):
-            parser.feed_token(tokens.token(i, parser.choices()))
-        i = len(tokens.found)
-        statement: Statement = Builder(text).transform(parser.feed_eof())
+        while i < len(tokens.found):
+            token, following = tokens.token(i, parser.choices())
+            parser.feed_token(token)
+            i = following
+        statement: Statement | Command = Builder(text).transform(parser.feed_eof())
     except UnexpectedToken:
         raise _explained(tokens, i, parser.accepts(), terminals) from None
     _check_depth(statement)
@@ -48,11 +62,17 @@ def _explained(
     if "NUMBER" in accepted and "NAME" in accepted:
         wanted = ["an expression"]
     else:
-        wanted = ["a name"] * ("NAME" in accepted)
+        wanted = ["a name"] * ("NAME" in accepted) + ["the name of a graph"] * (
+            "GRAPH_NAME" in accepted
+        )
         wanted += [word for word in _CLAUSES if word in accepted]
         wanted += [f"'{text}'" for name, text in _CLOSERS.items() if name in accepted]
         others = sorted(f"'{text}'" for text, name in terminals.items() if name in accepted)
-        wanted = wanted if wanted and len(others) > 6 else wanted[: "NAME" in accepted] + others
+        wanted = (
+            wanted
+            if wanted and len(others) > 6
+            else wanted[: "NAME" in accepted or "GRAPH_NAME" in accepted] + others
+        )
     expected = f"expected {' or '.join(filter(None, (', '.join(wanted[:-1]), *wanted[-1:])))}"
     if i == len(tokens.found):
         if bracket := tokens.unclosed():
@@ -68,12 +88,13 @@ def _explained(
     if i and tokens.found[i - 1][0] == ";":
         return unexpected("a query is one statement; run the next one by itself", at)
     advice = nearest(word, (own for own in accepted if own in terminals))
-    if word == "=" and tokens.found[i - 1][0] == "=":
-        advice = "; compare with a single ="
+    before = tokens.found[i - 1][0].upper() if i else ""
+    if habit := _HABITS.get((before, word.upper())) or _HABITS.get(("", word.upper())):
+        advice = f"; {habit}"
     return unexpected(f"unexpected {word!r:.40}{advice or f'; {expected}'}", at)
 
 
-def _check_depth(statement: Statement) -> None:
+def _check_depth(statement: Syntax) -> None:
     level: list[Syntax] = [statement]
     for _ in range(MAX_DEPTH):
         if not (level := [child for own in level for child in children(own)]):

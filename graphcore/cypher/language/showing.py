@@ -64,6 +64,8 @@ def show(tree: Any) -> str:
             parts = (("", variable), (" IN ", source), (" WHERE ", where), (" | ", result))
             inside = "".join(word + show(part) for word, part in parts if part)
             return f"[{inside}]" if form == "list" else f"{form}({inside})"
+        case s.GraphName(name, arguments):
+            return name if arguments is None else f"{name}({listed(arguments)})"
         case s.SortKey(value, descending):
             return show(value) + " DESC" * descending
         case s.Assignment(target):

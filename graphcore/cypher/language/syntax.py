@@ -149,13 +149,14 @@ class Reduce(Expression):
 
 @node
 class NodePattern(Syntax):
-    """``(variable:Label {key: value})``."""
+    """``(variable COPY OF original:Label {key: value})``."""
 
     variable: Variable | None
     labels: LabelTest = ANY_LABELS
     properties: Expression | None = None
     # Whether this is where its variable is declared, which checking finds out.
     is_new: bool = False
+    original: Variable | None = None
 
 
 @node
@@ -168,6 +169,7 @@ class RelationshipPattern(Syntax):
     properties: Expression | None = None
     direction: str = "both"
     is_new: bool = False
+    original: Variable | None = None
 
 
 @node
@@ -329,6 +331,51 @@ class Foreach(Update):
     variable: Variable
     source: Expression
     clauses: tuple[Clause, ...]
+
+
+@node
+class GraphName(Expression):
+    """A graph in the catalog or, with `arguments`, a view. A `Parameter` can stand for one too."""
+
+    name: str
+    arguments: tuple[Expression, ...] | None = None
+
+
+@node
+class From(Clause):
+    """``FROM graph``."""
+
+    graph: Expression
+
+
+@node
+class Construct(Clause):
+    """``CONSTRUCT ON graphs CLONE clones CREATE patterns SET items``.
+
+    After checking, `clones` lists all that is cloned, each with a variable for the clone.
+    """
+
+    on: tuple[Expression, ...]
+    clones: tuple[Item, ...]
+    patterns: tuple[PathPattern, ...]
+    items: tuple[Assignment, ...]
+
+
+@node
+class ReturnGraph(Clause):
+    """``RETURN GRAPH``."""
+
+
+@node
+class Command(Syntax):
+    """``CATALOG CREATE`` of a ``graph`` or a ``view`` from a query, or without one ``DROP``."""
+
+    stored: str
+    name: str
+    query: Query | None = None
+    text: str = ""
+    parameters: tuple[str, ...] = ()
+    replaces: bool = False
 
 
 @node

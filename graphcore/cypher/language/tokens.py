@@ -9,6 +9,7 @@ from collections.abc import Collection, Mapping
 
 from lark import Token
 
+from graphcore.cypher.language.literals import name_in
 from graphcore.errors import QueryError
 
 MAX_NESTING = 64
@@ -28,11 +29,11 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
-# These are also the usual names of variables, so the bracket must follow.
-_BEFORE_BRACKET = dict.fromkeys(
+# These are also the usual names of variables, so the bracket or word must follow.
+_FOLLOWED_BY = dict.fromkeys(
     ("ALL", "ANY", "NONE", "SINGLE", "REDUCE", "SHORTESTPATH", "ALLSHORTESTPATHS"), "("
 )
-_BEFORE_BRACKET |= dict.fromkeys(("EXISTS", "COUNT"), "{")
+_FOLLOWED_BY |= dict.fromkeys(("EXISTS", "COUNT"), "{") | {"COPY": "OF"}
 
 
 def unexpected(message: str, at: int | None) -> QueryError:
@@ -115,18 +116,30 @@ class Tokens:
         )
         return None if (last := max(opened, default=None)) is None else self.found[last]
 
-    def token(self, i: int, accepted: Collection[str]) -> Token:
-        """Give a token, typed by what follows it and by what the parser accepts next."""
-        own = self.found[i]
-        return Token(self._type(i, accepted), own[0], own.start(), 0, 0, 0, 0, own.end())
+    def token(self, i: int, accepted: Collection[str]) -> tuple[Token, int]:
+        """Give a token, typed by what follows it and by what the parser accepts, and the next."""
+        kind, text, end = self._type(i, accepted), self._texts[i], i + 1
+        if "GRAPH_NAME" in accepted and (kind in ("NAME", "NUMBER") or self._goes_on(i)):
+            while self._goes_on(end - 1):
+                end += 1
+            kind, text = "GRAPH_NAME", "".join(map(name_in, self._texts[i:end]))
+        return Token(kind, text, self.found[i].start(), 0, 0, 0, 0, self.found[end - 1].end()), end
+
+    def _goes_on(self, i: int) -> bool:
+        """Tell whether a token and the next are of one name, such as ``social-net.2018``."""
+        fits = (
+            self._kinds[at] in ("NAME", "NUMBER") or self._texts[at] in ("-", ".")
+            for at in (i, i + 1)
+        )
+        return all(fits) and self.found[i].end() == self.found[i + 1].start()
 
     def _type(self, i: int, accepted: Collection[str]) -> str:
         text, kind = self._texts[i], self._kinds[i]
         if kind == "NAME" and (word := text.upper()) in self._terminals and word in accepted:
-            needed = _BEFORE_BRACKET.get(word) if "NAME" in accepted else None
+            needed = _FOLLOWED_BY.get(word) if "NAME" in accepted else None
             if word in ("REDUCE", "FOREACH"):
                 self._awaiting_bar.add(i + 1)
-            return word if needed in (None, self._texts[i + 1]) else kind
+            return word if needed in (None, self._texts[i + 1].upper()) else kind
         if text == "(" and "_PATTERN" in accepted and self._begins_pattern(i):
             return "_PATTERN"
         if text == "[" and "_EACH" in accepted and (form := self._comprehension(i)):

@@ -43,7 +43,7 @@ class Planner:
             branches.append(
                 p.Branch(rewritten(steps, demand, may_fold=not self._is_volatile), columns)
             )
-        return p.Plan(tuple(branches), query.keeps_repeats)
+        return p.Plan(tuple(branches), query.keeps_repeats, isinstance(last, s.ReturnGraph))
 
     def _planned(self, tree: Any) -> Any:
         """Put plans in the place of subqueries."""
@@ -69,6 +69,10 @@ class Planner:
             case s.CallProcedure():
                 yield p.Call(replace(clause, where=None))
                 yield from map(p.Filter, s.conjuncts(clause.where))
+            case s.From(graph):
+                yield p.From(graph)
+            case s.Construct():
+                yield p.Construct(clause)
             case s.Merge(pattern):
                 match = p.Match(pattern_of((pattern,), None))
                 yield p.Merge(clause, replace(match, demand=p.Demand(match.pattern.found)))

@@ -27,12 +27,6 @@ def has_subplan(tree: s.Expression) -> bool:
     return any(isinstance(own, Subplan) for own in s.walk(tree))
 
 
-def may_divide_by_zero(tree: s.Expression) -> bool:
-    """Tell a condition that earlier ones may be there to guard."""
-    calls = (own for own in s.walk(tree) if isinstance(own, s.Call) and own.name in ("/", "%"))
-    return any(not isinstance(own.arguments[1], s.Literal) for own in calls)
-
-
 def sides(condition: s.Expression) -> Iterator[tuple[s.Expression, str, s.Expression]]:
     """Give each way to read a comparison as left, sign and right."""
     if isinstance(condition, s.Call) and condition.name in (*_FLIPPED, "IN"):

@@ -147,11 +147,12 @@ class Intersect(Follow):
 class Walk(Follow):
     """A step along an edge of variable length, over only what passes the tests in `through`.
 
-    Each test is an ``all`` over `NODES` or `RELATIONSHIPS`.
+    Each test is an ``all`` over `NODES` or `RELATIONSHIPS`. No length may exceed one of `caps`.
     """
 
     through: tuple[s.Each, ...]
     has_target: bool
+    caps: Conditions
 
     @property
     def detail(self) -> str:
@@ -175,7 +176,6 @@ class Reach(Walk):
 
 @step
 class Shortest(Walk):
-    """The shortest trails that pass the steps in `tests`, and are no longer than any of `caps`."""
+    """The shortest trails that pass the steps in `tests`."""
 
     tests: Steps
-    caps: Conditions

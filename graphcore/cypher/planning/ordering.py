@@ -10,7 +10,7 @@ from graphcore.cypher.language.showing import show_labels
 from graphcore.cypher.planning import conditions as c
 from graphcore.cypher.planning import moves as m
 from graphcore.cypher.planning import steps as p
-from graphcore.cypher.planning.patterns import Edge
+from graphcore.cypher.planning.patterns import Edge, may_divide_by_zero
 from graphcore.cypher.planning.statistics import Sampler, Statistics, guessed_share
 from graphcore.cypher.storage.store import Store
 
@@ -75,7 +75,7 @@ class _Search:
         self._statistics = statistics = Statistics(store, pattern, sample)
         self._reads = [c.free_variables(own) for own in self._conditions]
         # These wait for the whole pattern, and so for whatever guards them.
-        self._last = {i for i, own in enumerate(self._conditions) if c.may_divide_by_zero(own)}
+        self._last = {i for i, own in enumerate(self._conditions) if may_divide_by_zero(own)}
         self._rivals = {
             a.name: [b for b in pattern.edges if statistics.may_coincide(a, b)]
             for a in pattern.edges
@@ -322,7 +322,8 @@ class _Search:
         has_target, through = edge.target in order.bound, self._through[edge.name]
         degree, keeps = self._statistics.degree(edge), self._keeps(order, edge)
         least, most = edge.lengths or (1, 1)
-        move: m.Walk = m.Trails(edge, through, has_target, keeps_edge=keeps)
+        caps = c.length_caps(edge, self._pattern)
+        move: m.Walk = m.Trails(edge, through, has_target, caps, keeps_edge=keeps)
         if self._demand.repeats == p.Repeats.IGNORED and not keeps and least <= 1:
             after = order._replace(bound=order.bound | {edge.name})
             read = self._demand.names.union(*(self._reads[i] for i in order.waiting))
@@ -331,7 +332,7 @@ class _Search:
             )
             is_alone = is_alone and not any(self._is_read(after, name) for name in order.bound)
             from_any = is_alone and most is None and (least == 0 or edge.link.direction != "both")
-            move = m.Reach(edge, through, has_target, from_any)
+            move = m.Reach(edge, through, has_target, caps, from_any)
             degree = min(degree, self._statistics.spreads[edge.link.types].total)
         if has_target:
             cost = min(degree, _PATH_COST) if isinstance(move, m.Reach) else degree
@@ -357,7 +358,7 @@ class _Search:
         found = order._replace(steps=(), estimates=(), bound=order.bound | {edge.name})
         tested = self._settled(self._apart(found, edge), is_whole=not self._open(found))
         tests = tested.steps if any(isinstance(own, p.Filter) for own in tested.steps) else ()
-        order = order.then(m.Shortest(edge, through, True, tests, caps), 1, _PATH_COST, edge.name)
+        order = order.then(m.Shortest(edge, through, True, caps, tests), 1, _PATH_COST, edge.name)
         return order._replace(waiting=tested.waiting)
 
 

@@ -121,9 +121,39 @@ def pattern_of(patterns: tuple[s.PathPattern, ...], where: s.Expression | None) 
         tuple(dict.fromkeys(s.name_of(own) for own in parts if isinstance(own, s.NodePattern))),
         tuple(edges),
         paths,
-        (*conditions, *(test for part in parts for test in _conditions(part)), *s.conjuncts(where)),
+        (
+            *conditions,
+            *(test for part in parts for test in _conditions(part)),
+            *map(_as_membership, s.conjuncts(where)),
+        ),
         frozenset(map(s.name_of, parts)) - {s.name_of(own) for own in parts if own.is_new},
     )
+
+
+def _as_membership(condition: s.Expression) -> s.Expression:
+    """Write ``x = a OR x = b`` as ``x IN [a, b]``, which an index can answer."""
+    if isinstance(condition, s.Logic) and condition.operator == "OR":
+        pairs = [
+            own.arguments
+            for own in condition.operands
+            if isinstance(own, s.Call) and own.name == "="
+        ]
+        is_plain = not may_divide_by_zero(condition)
+        if (
+            len(pairs) == len(condition.operands)
+            and len({left for left, _ in pairs}) == 1
+            and is_plain
+        ):
+            return s.Call(
+                "IN", (pairs[0][0], s.ListOf(tuple(value for _, value in pairs))), at=condition.at
+            )
+    return condition
+
+
+def may_divide_by_zero(tree: s.Expression) -> bool:
+    """Tell an expression that earlier conditions may be there to guard."""
+    calls = (own for own in s.walk(tree) if isinstance(own, s.Call) and own.name in ("/", "%"))
+    return any(not isinstance(own.arguments[1], s.Literal) for own in calls)
 
 
 def _conditions(part: s.NodePattern | s.RelationshipPattern) -> list[s.Expression]:

@@ -7,6 +7,7 @@ from graphcore.cypher.checking.patterns import MAX_NODES
 from graphcore.cypher.functions.aggregates import AGGREGATORS
 from graphcore.cypher.language import syntax as s
 from graphcore.cypher.planning import steps as p
+from graphcore.cypher.planning.conditions import sides
 
 # Two neighbouring steps, to the steps that replace them.
 Rule = Callable[[p.Step, p.Step], p.Steps | None]
@@ -45,6 +46,20 @@ def push_filter_into_match(first: p.Step, second: p.Step) -> p.Steps | None:
     return None
 
 
+def join_call_on_node(first: p.Step, second: p.Step) -> p.Steps | None:
+    """Look a node up in an algorithm's result, instead of pairing each row with all of it."""
+    if isinstance(first, p.Call) and first.on is None and isinstance(second, p.Filter):
+        nodes = [own.variable for own in first.call.items if own.title == "node"]
+        for own, sign, value in sides(second.condition):
+            if (
+                sign == "="
+                and own in nodes
+                and not s.variables(value) & s.variables(first.call.items)
+            ):
+                return replace(first, on=value), second
+    return None
+
+
 def merge_creates(first: p.Step, second: p.Step) -> p.Steps | None:
     """Run a script of many CREATE clauses as one."""
     match first, second:
@@ -73,6 +88,7 @@ def stop_at_limit(first: p.Step, second: p.Step) -> p.Steps | None:
 _RULES: tuple[Rule, ...] = (
     merge_matches,
     push_filter_into_match,
+    join_call_on_node,
     merge_creates,
     compute_late,
     stop_at_limit,
@@ -112,7 +128,7 @@ def _demand_before(step: p.Step, after: p.Demand) -> p.Demand:
     if isinstance(step, p.Group):
         return _demand_of_group(step)
     read = after.read | s.variables(step.trees())
-    multiplies = isinstance(step, p.Match | p.Optional | p.Filter | p.Compute)
+    multiplies = isinstance(step, p.Match | p.Optional | p.Filter | p.Compute | p.From)
     return after._replace(read=read, repeats=after.repeats if multiplies else p.Repeats.LISTED)
 
 

@@ -176,9 +176,10 @@ class Slice(Step):
 
 @step
 class Call(Step):
-    """A row for each that a procedure yields."""
+    """A row for each that a procedure yields. If its ``node`` must be some value, that is `on`."""
 
     call: s.CallProcedure
+    on: s.Expression | None = None
 
     @property
     def detail(self) -> str:
@@ -215,6 +216,28 @@ class Foreach(Update):
     body: Steps
 
 
+@step
+class From(Step):
+    """The same rows with another working graph."""
+
+    graph: s.Expression
+
+    @property
+    def detail(self) -> str:
+        return show(self.graph)
+
+
+@step
+class Construct(Step):
+    """One row without variables, whose working graph is built from all the rows before."""
+
+    clause: s.Construct
+
+    @property
+    def detail(self) -> str:
+        return "ON " * bool(self.clause.on) + listed(self.clause.on)
+
+
 class Branch(NamedTuple):
     """The steps of one part of a UNION, and the variable behind each column."""
 
@@ -228,6 +251,7 @@ class Plan:
 
     branches: tuple[Branch, ...]
     keeps_repeats: bool
+    gives_graph: bool = False
 
 
 @s.node

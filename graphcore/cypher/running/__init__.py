@@ -2,6 +2,7 @@
 
 from graphcore.cypher.running import (
     aggregating,
+    constructing,
     following,
     matching,
     merging,
@@ -10,4 +11,13 @@ from graphcore.cypher.running import (
     walking,
 )
 
-__all__ = ["aggregating", "following", "matching", "merging", "tabular", "updating", "walking"]
+__all__ = [
+    "aggregating",
+    "constructing",
+    "following",
+    "matching",
+    "merging",
+    "tabular",
+    "updating",
+    "walking",
+]

@@ -5,7 +5,7 @@ it is first read, so no step pays for variables that it passes along.
 """
 
 import itertools
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -13,8 +13,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from graphcore.cypher.functions.aggregates import check_count
+from graphcore.cypher.language.syntax import Expression
 from graphcore.cypher.procedures import Procedure
 from graphcore.cypher.storage.store import Store
+from graphcore.cypher.storage.tables import ElementTable
 from graphcore.cypher.values.columns import Column, Elements, gather
 from graphcore.cypher.values.joining import concat
 from graphcore.kernels.arrays import Array, Flags, Offsets, Vertices
@@ -32,6 +34,8 @@ class Context:
     ----------
     parameters : dict
         Each is a column of one row.
+    graphs : dict
+        Every graph that the statement has used so far, by its nodes.
     argument : Chunk or None
         In a subquery that runs for one row at a time, that row.
     memory : WeakKeyDictionary
@@ -43,12 +47,13 @@ class Context:
     graph: Store
     parameters: Mapping[str, Column]
     procedures: Mapping[str, Procedure]
+    find_graph: Callable[[Expression], Store]
+    graphs: dict[ElementTable, Store]
     may_stop_early: bool = False
     argument: "Chunk | None" = None
     memory: WeakKeyDictionary[Any, Any] = field(default_factory=WeakKeyDictionary)
     profile: dict[Any, list[float]] | None = None
     orders: dict[Any, Any] = field(default_factory=dict)
-    warnings: set[str] = field(default_factory=set)
 
     def chunk_sizes(self) -> Iterator[int]:
         """Give the most rows for each chunk of a step. Before a LIMIT, the first are small."""

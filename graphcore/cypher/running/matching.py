@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from graphcore.cypher import budget
 from graphcore.cypher.planning import moves as m
 from graphcore.cypher.planning import steps as p
 from graphcore.cypher.planning.ordering import Order, order_of
@@ -107,6 +108,10 @@ def _given(step: m.Given, chunk: Chunk) -> Iterable[Chunk]:
         )
         if not (isinstance(column, Elements) and column.table.holds_nodes == table.holds_nodes):
             require(column, NODE if table.holds_nodes else RELATIONSHIP, "a pattern")
+        if isinstance(column, Elements) and column.table is not table:
+            budget.warn(
+                f"{name} is of another graph, so it matches nothing here; compare properties"
+            )
         positions = positions_in(table, column)
         chunk = chunk.with_columns({name: Elements(table, positions)}).where(positions != NULL)
     return (chunk,)
@@ -210,7 +215,7 @@ def _named(step: m.Seek, values: Column, context: Context) -> Iterable[tuple[Arr
             is_text = isinstance(ids, pl.Series)
             if len(ids) and {graph.base.index.ids[kind].is_text for kind in kinds} == {not is_text}:
                 kind = "integers" if is_text else "text"
-                context.warnings.add(
+                budget.warn(
                     f"an id that is not of the graph's type matches nothing; its ids are {kind}"
                 )
             yield from ((rows, graph.find(kind, ids)) for kind in kinds)

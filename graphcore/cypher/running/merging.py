@@ -8,15 +8,14 @@ from graphcore.cypher import budget
 from graphcore.cypher.language import syntax as s
 from graphcore.cypher.planning import steps as p
 from graphcore.cypher.running.chunks import Chunk, Chunks, gathered, in_chunks
+from graphcore.cypher.running.creating import Creator, Part, entries
 from graphcore.cypher.running.evaluation import evaluate, holds
 from graphcore.cypher.running.pipeline import flow, runs
-from graphcore.cypher.running.updating import all_rows, assign, create, entries, may_see, subject_of
+from graphcore.cypher.running.updating import all_rows, assign, may_see, subject_of
 from graphcore.cypher.values.columns import Column, Elements
 from graphcore.cypher.values.grouping import group
 from graphcore.cypher.values.joining import concat, has_elements
 from graphcore.errors import QueryError
-
-Part = s.NodePattern | s.RelationshipPattern
 
 
 @runs(p.Merge)
@@ -144,7 +143,7 @@ def _merged(step: p.Merge, chunk: Chunk) -> Chunk:
     # The first row with each key creates, and the others then match that.
     groups = group([own.take(unmatched) for own in keys], len(unmatched))
     created = (
-        create((clause.pattern,), chunk.take(unmatched[groups.firsts]))
+        Creator(chunk.take(unmatched[groups.firsts])).create((clause.pattern,))
         if len(unmatched)
         else matches
     )
@@ -163,6 +162,6 @@ def _merged(step: p.Merge, chunk: Chunk) -> Chunk:
         whole = whole.with_columns(
             {path.name: evaluate(step.match.pattern.paths[path.name], whole)}
         )
-    assign(clause.on_create, whole.where(is_creator[order]))
-    assign(clause.on_match, whole.where(~is_creator[order]))
+    assign(clause.on_create, whole.where(is_creator[order]), chunk.graph)
+    assign(clause.on_match, whole.where(~is_creator[order]), chunk.graph)
     return whole

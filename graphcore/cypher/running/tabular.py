@@ -11,8 +11,9 @@ from graphcore.cypher.planning import steps as p
 from graphcore.cypher.procedures import find_procedure
 from graphcore.cypher.running.chunks import CHUNK_ROWS, Chunk, Chunks, in_chunks, joined
 from graphcore.cypher.running.evaluation import constant, evaluate, passing, require
+from graphcore.cypher.running.matching import positions_in
 from graphcore.cypher.running.pipeline import blaming, runs, runs_by_chunk
-from graphcore.cypher.values.columns import Column, Lists, pack
+from graphcore.cypher.values.columns import NULL, Column, Lists, pack
 from graphcore.cypher.values.grouping import group, sorted_rows
 from graphcore.cypher.values.joining import concat
 from graphcore.kernels.arrays import offsets_of
@@ -111,7 +112,12 @@ def _call(step: p.Call, chunk: Chunk) -> Chunks:
     }
     offsets = offsets_of(np.array([len(next(iter(own.values()))) for own in results], np.int64))
     which = rows if calls is None else calls.codes
-    for owners, slots in listed_ranges(
-        offsets[which], np.diff(offsets)[which], chunk.context.chunk_sizes()
-    ):
+    starts, sizes = offsets[which], np.diff(offsets)[which]
+    if step.on and calls is not None and calls.total == 1 and sizes[0]:
+        # An algorithm gives each node at most once. The last place is for nulls.
+        table, slot_of = chunk.graph.nodes, np.full(chunk.graph.nodes.count + 1, NULL)
+        slot_of[positions_in(table, results[0]["node"])] = np.arange(sizes[0])
+        starts = slot_of[positions_in(table, evaluate(step.on, chunk))]
+        sizes = (starts != NULL).astype(np.int64)
+    for owners, slots in listed_ranges(starts, sizes, chunk.context.chunk_sizes()):
         yield chunk.take(owners, {name: column.take(slots) for name, column in outputs.items()})

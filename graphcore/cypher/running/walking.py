@@ -79,6 +79,14 @@ def _relationships(step: m.Walk, chunk: Chunk, trails: Trails, *, is_backward: b
     return reversed_lists(lists) if is_backward else lists
 
 
+def _lengths(step: m.Walk, chunk: Chunk) -> tuple[int, int | None]:
+    least, most = step.edge.lengths or (1, 1)
+    for cap in (constant(own, chunk) for own in step.caps):
+        if type(cap) in (int, float) and math.isfinite(cap):
+            most = max(0, int(cap if most is None else min(cap, most)))
+    return least, most
+
+
 def _trail_search(step: m.Walk, chunk: Chunk, least: int, most: int | None) -> TrailSearch:
     hops = _ground(step, chunk).hops()
     return TrailSearch(hops.rows, hops.edges, chunk.graph.relationships.count, least, most)
@@ -97,7 +105,7 @@ def _trails(step: m.Trails, chunk: Chunk) -> Chunks:
         chunk.positions(edge.source),
         chunk.positions(edge.target) if step.has_target else NO_VERTICES,
     )
-    search = _trail_search(step, chunk, *edge.lengths or (1, 1))
+    search = _trail_search(step, chunk, *_lengths(step, chunk))
     for trails in search.run(*ends, chunk.context.chunk_sizes(), with_edges=step.keeps_edge):
         columns: dict[str, Column] = {edge.target: Elements(chunk.graph.nodes, trails.ends)}
         if step.keeps_edge:
@@ -147,10 +155,7 @@ def _reach(step: m.Reach, chunk: Chunk) -> Chunks:
 @runs_by_chunk(m.Shortest)
 def _shortest(step: m.Shortest, chunk: Chunk) -> Iterable[Chunk]:
     edge = step.edge
-    least, most = edge.lengths or (1, 1)
-    for cap in (constant(own, chunk) for own in step.caps):
-        if type(cap) in (int, float) and math.isfinite(cap):
-            most = max(0, int(cap if most is None else min(cap, most)))
+    least, most = _lengths(step, chunk)
     if least:
         chunk = chunk.where(chunk.positions(edge.source) != chunk.positions(edge.target))
     if step.tests or least > 1:

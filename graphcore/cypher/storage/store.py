@@ -14,13 +14,11 @@ from graphcore.cypher.values.columns import NULL, Column
 from graphcore.errors import InputError, InputTypeError, QueryError
 from graphcore.graph.graph import Graph
 from graphcore.graph.ids import IdColumn, check_vertex_count
+from graphcore.graph.schema import GIVEN_ID
 from graphcore.graph.topology import Topology
 from graphcore.kernels.arrays import MAX_NARROW_EDGES, Array, Vertices
 
 Cached = TypeVar("Cached")
-
-# The vertex column that holds Cypher's `id`, in a table where that cannot be the graph's id.
-GIVEN_ID = "given_id"
 
 
 class Spread(NamedTuple):

@@ -24,17 +24,22 @@ _MOST_DAYS = 90_000_000
 
 def from_python(value: Any) -> Any:
     """Give the Cypher value for a parameter, or for what a procedure gave."""
-    if type(value) in KIND_OF_CLASS and not isinstance(value, list | dict):
+    if type(value) in KIND_OF_CLASS and not isinstance(value, list | dict | str):
         return value
     match value:
         case np.datetime64() if np.datetime_data(value.dtype)[0] in "YMWD":
             return from_python(value.item())
-        case np.datetime64() | np.timedelta64():
-            return temporal_values(pl.Series(np.array([value], f"{value.dtype.kind}8[us]")))[0]
-        case np.generic():
-            return value.item()
+        case np.datetime64() | np.timedelta64() if np.datetime_data(value.dtype)[0] not in "YM":
+            unit = "ns" if np.datetime_data(value.dtype)[0] == "ns" else "us"
+            return temporal_values(pl.Series(np.array([value], f"{value.dtype.kind}8[{unit}]")))[0]
+        case np.bool_() | np.integer() | np.floating() if not isinstance(value, np.timedelta64):
+            return float(value) if isinstance(value, np.floating) else value.item()
+        case np.ndarray(ndim=0):
+            return from_python(value[()])
+        case _ if type(value).__name__ == "NAType":
+            return None
         case str():
-            return str.__str__(value)
+            return value.encode().decode()
         case int() | float() | decimal.Decimal():
             return int(value) if isinstance(value, int) else float(value)
         case dt.date() | dt.time() | dt.timedelta():
@@ -42,9 +47,12 @@ def from_python(value: Any) -> Any:
             return _from_python_time(value) if value == value else None
         case Mapping() if all(isinstance(key, str) for key in value):
             return {str(key): from_python(own) for key, own in value.items()}
+        case bytes() | bytearray():
+            return bytes(value)
         case Iterable() if not isinstance(value, Mapping):
             return [from_python(own) for own in value]
-    raise InputTypeError(f"Cypher has no value like {value!r:.60}; a map's keys must be text")
+    advice = "; a map's keys must be text" * isinstance(value, Mapping)
+    raise InputTypeError(f"Cypher has no value like {value!r:.60}{advice}")
 
 
 def _from_python_time(value: dt.date | dt.time | dt.timedelta) -> Instant | Duration:

@@ -16,16 +16,14 @@ from graphcore.cypher.values.columns import (
     pack,
     widened,
 )
-from graphcore.cypher.values.durations import Duration
+from graphcore.cypher.values.durations import DAY, Duration
 from graphcore.cypher.values.instants import Instant
 from graphcore.cypher.values.kinds import MOST_EXACT_FLOAT
-from graphcore.cypher.values.natives import from_python
+from graphcore.cypher.values.natives import from_python, temporal_series
 from graphcore.errors import InputError
+from graphcore.graph.schema import MIXED
 from graphcore.kernels.arrays import offsets_of
 
-# The type of a graph's column whose values no other type holds. Each is JSON, where an object
-# has one key that says what it is.
-MIXED = pl.Struct({"mixed": pl.String})
 _PLAIN = (pl.Boolean, pl.Int64, pl.Float64, pl.String, pl.Null)
 
 
@@ -64,13 +62,21 @@ def list_series(sizes: Any, items: pl.Series) -> pl.Series:
     return pl.Series(pa.LargeListArray.from_arrays(offsets, flat, mask=nulls))
 
 
-def as_numbers(values: list[Any]) -> pl.Series | None:
-    """Give integers and floats in one numeric series, if that changes no value."""
-    filled = [value for value in values if value is not None]
-    if all(type(value) is int and 0 <= value < 2**64 for value in filled):
+def as_one_type(values: list[Any]) -> pl.Series | None:
+    """Give values that are nearly alike in one series, if each keeps its size or its instant."""
+    known = [value for value in values if value is not None]
+    if all(type(own) is int and 0 <= own < 2**64 for own in known):
         return pl.Series(values, dtype=pl.UInt64)
-    if all(type(v) is float or (type(v) is int and abs(v) <= MOST_EXACT_FLOAT) for v in filled):
+    if all(type(v) is float or (type(v) is int and abs(v) <= MOST_EXACT_FLOAT) for v in known):
         return pl.Series(values, dtype=pl.Float64)
+    if all(type(own) is bytes for own in known):
+        return pl.Series(values, dtype=pl.Binary)
+    if all(type(own) is Instant and own.form == "datetime" for own in known):
+        return temporal_series([own and Instant.at(own.utc_nanos) for own in values])
+    if all(type(own) is Duration and not own.months for own in known):
+        return temporal_series(
+            [own and Duration(nanos=own.days * DAY + own.nanos) for own in values]
+        )
     return None
 
 
@@ -92,9 +98,7 @@ def _plain_series(column: Column) -> pl.Series | None:
         case Lists(_, sizes) as lists:
             items = _plain_series(lists.flat())
             return None if items is None else list_series(sizes, items)
-        case General(values) if all(type(value) is bytes for value in values if value is not None):
-            return pl.Series(values, dtype=pl.Binary)
-    return as_numbers(column.values())
+    return as_one_type(column.values())
 
 
 def _tagged(value: Instant | Duration | bytes) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""Graph DDL: graph types, and how tables map onto graphs."""

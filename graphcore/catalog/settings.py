@@ -1,0 +1,81 @@
+"""A catalog as a TOML file: a table for each namespace, with the arguments of its source."""
+
+import inspect
+import os
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import graphcore.catalog
+from graphcore.catalog.sources import Source
+from graphcore.cypher.advice import nearest
+from graphcore.errors import FileError, InputError
+
+_SOURCES = {
+    "memory": "MemorySource",
+    "folder": "FolderSource",
+    "sql": "SqlSource",
+    "neo4j": "Neo4jSource",
+}
+_PATHS = ("path", "ddl", "database")
+
+
+def sources_in(file: str | os.PathLike[str]) -> dict[str, Source]:
+    """Make the sources that a file describes. None is contacted until it is used."""
+    try:
+        tables = tomllib.loads(Path(file).read_text("utf-8-sig"))
+    except OSError as error:
+        raise FileError(f"cannot read {file}: {error.strerror}") from None
+    except ValueError as error:
+        raise InputError(f"{file} is no TOML file in UTF-8: {error}") from None
+    return {
+        name: _source(table, f"{file}, [{name}]", Path(file).parent)
+        for name, table in tables.items()
+    }
+
+
+def _source(table: Any, where: str, folder: Path) -> Source:
+    kind = str(table.get("type")).lower() if isinstance(table, dict) else None
+    if kind not in _SOURCES:
+        raise InputError(
+            f"{where}: each namespace is a table whose type is one of {', '.join(_SOURCES)}"
+        )
+    make = getattr(graphcore.catalog, _SOURCES[kind])
+    known = {} if kind == "memory" else inspect.signature(make).parameters
+    options = {key: value for key, value in table.items() if key != "type"}
+    for key in options.keys() - known:
+        advice = nearest(key, known) or f"; there are {', '.join(known) or 'none'}"
+        raise InputError(f"{where}: there is no setting {key}{advice}")
+    for key in (
+        key for key, own in known.items() if own.default is own.empty and key not in options
+    ):
+        raise InputError(f"{where}: {key} is missing")
+    paths = _PATHS if kind != "neo4j" else ()
+    source: Source = make(
+        **{
+            key: _setting(own, where, folder if key in paths else None)
+            for key, own in options.items()
+        }
+    )
+    return source
+
+
+def _setting(value: Any, where: str, folder: Path | None) -> Any:
+    """Fill in ``${NAME}`` from the environment, and read a path from the file's own folder."""
+    if isinstance(value, dict):
+        return {key: _setting(own, where, folder) for key, own in value.items()}
+    if not isinstance(value, str):
+        return value
+
+    def variable(found: re.Match[str]) -> str:
+        if found[1] not in os.environ:
+            raise InputError(f"{where}: the environment variable {found[1]} is not set")
+        return os.environ[found[1]]
+
+    value = re.sub(r"\$\{(\w+)\}", variable, value)
+    return (
+        value
+        if folder is None or "://" in value or "=" in value
+        else folder / Path(value).expanduser()
+    )

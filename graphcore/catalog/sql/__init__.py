@@ -1,0 +1,1 @@
+"""Graphs from the tables of a database or a folder."""
