@@ -26,6 +26,8 @@ class Address:
     def __init__(self, url: str, password: str | None = None) -> None:
         if not isinstance(url, str) or not re.match(r"[\w+]+://", url):
             raise InputError("the address must be a URL, such as postgresql://user@host/database")
+        if not isinstance(password, str | None):
+            raise InputError("a password is text; put it in quotes")
         login = _LOGIN.match(url)
         self.user = unquote(login["user"]) if login else None
         self.password = unquote(login["secret"]) if login else password

@@ -14,6 +14,7 @@ from graphcore.catalog import table_folders
 from graphcore.catalog.sources import Source
 from graphcore.errors import FileError, InputError
 from graphcore.graph.graph import Graph
+from graphcore.io.files import as_path
 from graphcore.io.reading import read
 from graphcore.io.writing import write
 from graphcore.store.atomic import remove_drafts, replacing
@@ -41,7 +42,7 @@ class FolderSource(Source):
     """
 
     def __init__(self, path: str | os.PathLike[str], format: str = "gxg") -> None:
-        self.path = Path(path).absolute()
+        self.path = as_path(path).absolute()
         self.format = one_of("format", format, ("gxg", "parquet", "csv"))
         # The graph that was loaded last under each name, until its file changes.
         self._loaded: dict[str, tuple[object, Graph]] = {}

@@ -137,7 +137,7 @@ class Finder:
             raise InputError(f"the view {place} must be one statement, CATALOG CREATE VIEW")
         if len(arguments) != len(command.parameters):
             raise QueryError(
-                f"the view {place} takes {len(command.parameters)} graphs, not {len(arguments)}",
+                f"the view {place} takes {len(command.parameters)} graph(s), not {len(arguments)}",
                 "InvalidNumberOfArguments",
             )
         self._open_views.append(str(place))

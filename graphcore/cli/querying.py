@@ -67,13 +67,7 @@ def query(
     statements = [] if is_shell else split_statements(sys.stdin.read() if text is None else text)
     # A mistake in the text shows before a large file is read.
     checked = [compiled(own, {}) for own in statements]
-    # A later statement may store the working graph in the catalog.
-    last_change = max((i for i, own in enumerate(checked) if own.changes_graph), default=None)
-    if (
-        last_change is not None
-        and save is None
-        and not any(own.command for own in checked[last_change:])
-    ):
+    if any(own.changes_graph for own in checked) and save is None:
         raise InputError("this changes the graph, and the changes would be lost; pass --save FILE")
     if output is not None and sum(own.returns_rows for own in checked) != 1:
         raise InputError("--output needs exactly one statement that returns rows")

@@ -8,16 +8,8 @@ import polars as pl
 
 from graphcore.cypher.storage.graphs import graph_of
 from graphcore.cypher.storage.store import Store
-from graphcore.cypher.values.columns import (
-    Column,
-    Elements,
-    Lists,
-    Maps,
-    Paths,
-    Typed,
-    pack,
-    widened,
-)
+from graphcore.cypher.values.blends import widened
+from graphcore.cypher.values.columns import Column, Elements, Lists, Maps, Paths, Typed, pack
 from graphcore.cypher.values.durations import Duration
 from graphcore.cypher.values.instants import Instant
 from graphcore.cypher.values.natives import to_python

@@ -3,15 +3,11 @@
 import functools
 import inspect
 import itertools
-import sys
 import traceback
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
-
-import numpy as np
-import polars as pl
 
 from graphcore.cypher import budget
 from graphcore.cypher.advice import nearest
@@ -21,6 +17,7 @@ from graphcore.cypher.explaining import explained
 from graphcore.cypher.language import syntax as s
 from graphcore.cypher.language.parsing import parse
 from graphcore.cypher.language.tokens import MAX_NESTING
+from graphcore.cypher.parameters import bound
 from graphcore.cypher.planning import steps as p
 from graphcore.cypher.planning.clauses import Planner
 from graphcore.cypher.procedures import Procedure
@@ -29,12 +26,10 @@ from graphcore.cypher.running.chunks import Chunk, Context
 from graphcore.cypher.running.constructing import graph_answer
 from graphcore.cypher.running.pipeline import answer
 from graphcore.cypher.storage.store import Store
-from graphcore.cypher.values.columns import Column, Lists, Maps, repeated
-from graphcore.cypher.values.joining import depth_of, has_elements
-from graphcore.cypher.values.natives import from_python
+from graphcore.cypher.values.columns import Column
+from graphcore.cypher.values.joining import depth_of
 from graphcore.cypher.values.series import from_series
-from graphcore.errors import GraphError, InputTypeError, QueryError, QueryWarning
-from graphcore.graph.tables import CONVERSION_ERRORS, as_frame, as_series, from_pandas, is_table
+from graphcore.errors import InputTypeError, QueryError, QueryWarning
 
 _STATEMENTS_KEPT = 256
 
@@ -137,7 +132,9 @@ def run(
 ) -> Result:
     """Run a statement's query. If it changes the graph, that must be a fork."""
     with located(statement.text, "compile time"):
-        given = _bound(statement, parameters or {})
+        given = bound(
+            statement.notes.parameters, parameters or {}, needs_all=statement.mode != "explain"
+        )
     plan, notes, columns, returned = statement.plan, statement.notes, dict[str, Column](), None
     context = Context(graph, given, notes.procedures, find_graph, {graph.nodes: graph})
     context.may_stop_early = any(_may_stop_early(branch.steps) for branch in plan.branches)
@@ -186,53 +183,11 @@ def _may_stop_early(steps: p.Steps) -> bool:
     return False
 
 
-def _bound(statement: Statement, parameters: Mapping[str, Any]) -> dict[str, Column]:
-    if not isinstance(parameters, Mapping):
-        raise InputTypeError(f"parameters must be a dict, not {type(parameters).__name__}")
-    given = {}
-    for name, at in statement.notes.parameters.items():
-        if name in parameters:
-            try:
-                given[name] = _as_column(parameters[name], name)
-            except GraphError:
-                raise
-            except CONVERSION_ERRORS as error:
-                raise InputTypeError(f"${name} is no value of Cypher: {error}") from error
-        elif statement.mode != "explain":
-            advice = nearest(name, map(str, parameters))
-            raise QueryError(
-                f"the parameter ${name} has no value{advice}",
-                "MissingParameter",
-                at,
-                "ParameterMissing",
-            )
-    return given
-
-
-def _as_column(value: Any, name: str) -> Column:
-    """Make a column of one row. An array becomes a list, and a table a list of maps."""
-    if is_table(value) and not isinstance(value, Mapping):
-        frame = as_frame(value, f"${name}")
-        maps = Maps({own.name: from_series(own) for own in frame}, np.ones(frame.height, bool))
-        return Lists.of(np.array([frame.height]), maps)
-    if from_pandas(value) and hasattr(value, "dtype"):
-        if str(value.dtype).startswith(("period", "interval")):
-            raise InputTypeError(f"${name} holds periods or intervals; convert them first")
-        value = value if hasattr(value, "name") else sys.modules["pandas"].Series(value)
-    is_array = isinstance(value, np.ndarray) and value.ndim > 0 and value.dtype.kind not in "Oc"
-    if is_array or isinstance(value, pl.Series) or (from_pandas(value) and hasattr(value, "dtype")):
-        return Lists.of(np.array([len(value)]), from_series(as_series(value, f"${name}")))
-    column = repeated(from_python(value), 1)
-    if has_elements(column):
-        raise InputTypeError(
-            f"${name} holds part of an earlier result; pass the id of a node instead"
-        )
-    return column
-
-
 def _unknown_names(statement: Statement, graphs: list[Store]) -> list[str]:
     """Name what is likely misspelt, since it silently matches nothing."""
-    if statement.notes.first_update or not any(own.nodes.count for own in graphs):
+    steps = (step for branch in statement.plan.branches for step in branch.steps)
+    is_unbuilt = statement.mode == "explain" and any(isinstance(own, p.Construct) for own in steps)
+    if statement.notes.first_update or is_unbuilt or not any(own.nodes.count for own in graphs):
         return []
     messages = []
     for role, name in dict.fromkeys(own[:2] for own in statement.notes.mentions):

@@ -208,7 +208,7 @@ def test_views_nest_and_are_computed_at_each_use(session):
         ("FROM socialnet.US RETURN GRAPH", "did you mean social-net"),
         ("FROM loop RETURN GRAPH", r"write loop\(\)"),
         ("FROM loop() RETURN GRAPH", "cannot use themselves"),
-        ("FROM loop(products) RETURN GRAPH", "takes 0 graphs"),
+        ("FROM loop(products) RETURN GRAPH", "takes 0 graph"),
         ("FROM $g RETURN GRAPH", "has no value"),
         ("CATALOG CREATE GRAPH products { RETURN GRAPH }", "exists"),
         ("CATALOG CREATE VIEW loop { RETURN GRAPH }", "exists"),

@@ -149,6 +149,30 @@ def test_sqlite_columns_of_several_types_lose_nothing(database):
     assert graph.vertices.select("late", "mixed")[-2:].rows() == [(None, 0.1 + 0.2), ("x", 2.5)]
 
 
+@pytest.mark.parametrize("database", ["sqlite", "sqlite by rows"], indirect=True)
+@pytest.mark.parametrize(
+    ("rows", "kind", "message"),
+    [
+        ("(CAST(x'4de46e' AS text))", "STRING", "UTF-8"),
+        ("(9007199254740993), (0.5)", "NUMBER", "too long"),
+    ],
+)
+def test_sqlite_values_that_would_be_spoilt(database, rows, kind, message):
+    database.run(f"CREATE TABLE t (x); INSERT INTO t VALUES {rows}")
+    with pytest.raises(gx.GraphError, match=message):
+        SqlSource(database.place, f"CREATE GRAPH g (A (x {kind}), (A) FROM t)").load("g")
+
+
+def test_keys_in_csv_keep_their_spelling(tmp_path):
+    script = """CREATE GRAPH g (A, R, (A) FROM t, (A)-[R]->(A) FROM t r
+        START NODES (A) FROM t a JOIN ON a.k = r.k END NODES (A) FROM t a JOIN ON a.k = r.boss)"""
+    (tmp_path / "t.csv").write_text("k,boss\n7,\n8,7.0\n")
+    assert SqlSource(tmp_path, script).load("g").edges.select("src", "dst").rows() == [(8, 7)]
+    (tmp_path / "t.csv").write_text("k,boss\n7,\n8,007\n")
+    with pytest.raises(gx.InputError, match="row 2"):
+        SqlSource(tmp_path, script).load("g")
+
+
 @pytest.mark.parametrize("database", ["postgres", "postgres by SQLAlchemy"], indirect=True)
 def test_no_password_is_shown(database):
     start, place = database.place.partition(":")[0], database.place.rpartition("@")[2]

@@ -132,6 +132,13 @@ def test_any_values_and_nodes_without_ids_survive_a_native_file(tmp_path):
     assert gx.connected_components(session.graph()).max() == 7
 
 
+@pytest.mark.parametrize("other", ["'x'", "2.5", "10", "null"])
+def test_one_odd_id_leaves_the_others(other):
+    session = gx.Session(gx.Graph.from_edges([10], [20]))
+    session.run(f"CREATE ({{id: {other}}})")
+    assert session.graph().ids.tolist() == [10, 20, 0]
+
+
 def test_algorithms_see_the_changes_before_them():
     session = gx.Session(gx.Graph.from_edges([1, 2], [2, 3]))
     found = session.query(

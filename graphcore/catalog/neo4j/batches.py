@@ -1,9 +1,11 @@
 """Statements in transactions that the driver tries again, with all data as parameters."""
 
+import contextlib
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from graphcore.errors import InputError
+from graphcore.interop.tables import library
 
 # Our own labels begin so, and are no part of any graph.
 HIDDEN = "___"
@@ -36,6 +38,11 @@ class Batches(NamedTuple):
     def write(self, text: str, **parameters: Any) -> list[Any]:
         """Run a statement, and give its rows."""
         return list(self.session.execute_write(_values, text, parameters))
+
+    def attempt(self, text: str) -> None:
+        """Run a statement that the server is free to refuse."""
+        with contextlib.suppress(library("neo4j.exceptions", "neo4j").Neo4jError):
+            self.write(text)
 
     def for_rows(self, text: str, rows: Sequence[Any]) -> list[Any]:
         """Run a statement for each ``row``."""

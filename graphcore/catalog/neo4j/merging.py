@@ -128,8 +128,10 @@ def merge_into(batches: Batches, store: Store, label: str | None, keys: Keys) ->
                 f"MERGE (a)-[r:{quoted(kind)}{_wanted(names, 'key')}]->(b) SET r += row.properties"
             )
             work.append((text, rows))
+    # An index only saves time, and a constraint on the key or a lack of rights may forbid it.
     for key in dict.fromkeys(node_keys):
         indexed = ", ".join(f"n.{quoted(own)}" for own in key.names)
-        batches.write(f"CREATE INDEX IF NOT EXISTS FOR (n:{quoted(key.label)}) ON ({indexed})")
+        batches.attempt(f"CREATE INDEX IF NOT EXISTS FOR (n:{quoted(key.label)}) ON ({indexed})")
+    batches.attempt("CALL db.awaitIndexes()")
     for text, rows in work:
         batches.for_rows(text, rows)

@@ -82,7 +82,7 @@ class Neo4jSource(Source):
         return guarded(address, connect)
 
     def names(self) -> list[str]:
-        text = f"MATCH (e:{_ENTRY}) WHERE e.label IS NOT NULL RETURN e.name"
+        text = f"MATCH (e:`{_ENTRY}`) WHERE e.label IS NOT NULL RETURN e.name"
         return [WHOLE, *sorted(name for (name,) in self._connected(lambda own: own.read(text)))]
 
     def load(self, name: str) -> Graph:
@@ -96,7 +96,7 @@ class Neo4jSource(Source):
         _refuse_whole(name)
 
         def work(batches: Batches) -> None:
-            entry = f"MATCH (e:{_ENTRY} {{name: $name}})"
+            entry = f"MATCH (e:`{_ENTRY}` {{name: $name}})"
             batches.write(
                 f"{entry} WHERE e.label IS NOT NULL SET e.old = e.old + [e.label] REMOVE e.label",
                 name=name,
@@ -139,7 +139,7 @@ def _refuse_whole(name: str) -> None:
 
 def _entry(transaction: Any, name: str) -> tuple[str, bool]:
     text = (
-        f"MATCH (e:{_ENTRY} {{name: $name}}) WHERE e.label IS NOT NULL RETURN e.label, e.directed"
+        f"MATCH (e:`{_ENTRY}` {{name: $name}}) WHERE e.label IS NOT NULL RETURN e.label, e.directed"
     )
     for label, directed in transaction.run(text, name=name).values():
         return label, directed
@@ -149,7 +149,7 @@ def _entry(transaction: Any, name: str) -> tuple[str, bool]:
 def _records(transaction: Any, name: str) -> tuple[list[Any], list[Any], bool]:
     """Read the nodes and the relationships of a graph, and its direction."""
     if name == WHOLE:
-        entries = transaction.run(f"MATCH (e:{_ENTRY}) RETURN e.old").values()
+        entries = transaction.run(f"MATCH (e:`{_ENTRY}`) RETURN e.old").values()
         hidden, test, directed = {_ENTRY, *(label for (old,) in entries for label in old)}, "", True
     else:
         label, directed = _entry(transaction, name)
@@ -215,14 +215,14 @@ def _store(batches: Batches, name: str, store: Store) -> None:
         ]
         for table in (store.nodes, store.relationships)
     )
-    label, entry = f"{HIDDEN}{secrets.token_hex(8)}", f"(e:{_ENTRY} {{name: $name}})"
+    label, entry = f"{HIDDEN}{secrets.token_hex(8)}", f"(e:`{_ENTRY}` {{name: $name}})"
     # Until it is whole, the new label counts as an old one, which any later store removes.
     batches.write(
         f"MERGE {entry} SET e.old = coalesce(e.old, []) + [$label]", name=name, label=label
     )
     ids: dict[int, str] = {}
     for labels, positions, maps in nodes:
-        text = f"CREATE (n{labels}:{label}) SET n = row.properties RETURN row.at, elementId(n)"
+        text = f"CREATE (n{labels}:`{label}`) SET n = row.properties RETURN row.at, elementId(n)"
         ids |= dict(
             batches.for_rows(
                 text,
@@ -233,7 +233,7 @@ def _store(batches: Batches, name: str, store: Store) -> None:
     for kind, positions, maps in relationships:
         text = (
             "MATCH (a) WHERE elementId(a) = row.src MATCH (b) WHERE elementId(b) = row.dst "
-            f"CREATE (a)-[r{kind or ':' + NO_TYPE}]->(b) SET r = row.properties"
+            f"CREATE (a)-[r{kind or ':' + quoted(NO_TYPE)}]->(b) SET r = row.properties"
         )
         batches.for_rows(
             text,
@@ -261,7 +261,7 @@ def _remove(batches: Batches, label: str) -> None:
 
 def _retire(batches: Batches, name: str) -> None:
     """Remove the nodes that a graph had before, and those of stores that did not finish."""
-    entry = f"MATCH (e:{_ENTRY} {{name: $name}})"
+    entry = f"MATCH (e:`{_ENTRY}` {{name: $name}})"
     for (labels,) in batches.write(f"{entry} SET e.doomed = e.old RETURN e.old", name=name):
         for label in labels:
             _remove(batches, label)

@@ -11,7 +11,7 @@ import polars as pl
 
 from graphcore.catalog.addresses import Address
 from graphcore.catalog.sql.tables import Fetched, Tables, Wanted, spellings
-from graphcore.errors import MissingFileError
+from graphcore.errors import InputError, MissingFileError
 from graphcore.graph.tables import CONVERSION_ERRORS
 from graphcore.interop.tables import library
 
@@ -67,6 +67,13 @@ def _by_rows(fetch: Callable[[int], Sequence[Sequence[Any]]], width: int) -> pl.
     return pl.DataFrame(columns)
 
 
+def _refuse_bytes(found: Any, table: str) -> None:
+    for column in (own for own in found.columns if own.type == "string"):
+        for row, cell in enumerate(column.cast("binary").to_pylist(), 1):
+            if cell and cell.decode(errors="ignore").encode() != cell:
+                raise InputError(f"the table {table}, row {row:,}: {cell!r:.60} is not UTF-8 text")
+
+
 class _Sqlite(Tables):
     """A file has one schema, so any is taken for that. A column may hold values of any type."""
 
@@ -81,7 +88,13 @@ class _Sqlite(Tables):
         ((count,),) = cursor.execute(f"SELECT count(*) FROM {_quoted(table)}").fetchall()
         batch = {"adbc.sqlite.query.batch_rows": str(min(count + 1, _MOST_BATCH_ROWS))}
         cursor.adbc_statement.set_options(**batch)
-        return pl.DataFrame(cursor.execute(text).fetch_arrow_table())
+        found = cursor.execute(text).fetch_arrow_table()
+        try:
+            found.validate(full=True)
+        except ValueError:
+            # SQLite lets text hold any bytes, and the driver passes them on.
+            _refuse_bytes(found, table)
+        return pl.DataFrame(found)
 
     def read(self, schema: str | None, table: str, wanted: Wanted) -> Fetched:
         self._cursor.execute(f"SELECT * FROM {_quoted(table)} LIMIT 0")
@@ -97,7 +110,14 @@ class _Sqlite(Tables):
                 for name, own in names.items()
             ]
             frame = _named(self._fetch(columns, table), wanted)
-            if not (unexpected := {own.name for own in frame if own.dtype == pl.String} - texts):
+            # Integers among floats come as floats, which may have lost digits.
+            large = (
+                own.name for own in frame if own.dtype.is_float() and (own.abs() >= 2**53).any()
+            )
+            if not (
+                unexpected := {*large, *(own.name for own in frame if own.dtype == pl.String)}
+                - texts
+            ):
                 return Fetched(frame, frozenset(wanted))
             texts |= unexpected
 

@@ -52,9 +52,11 @@ class FolderTables(Tables):
 
     def read(self, schema: str | None, table: str, wanted: Wanted) -> Fetched:
         inputs = find_inputs(self._find(schema, table))
+        if len({own.suffix for own in inputs}) > 1:
+            raise InputError(f"the parts of the table {table} are of several formats")
         if inputs[0].suffix not in (".csv", ".tsv"):
             return Fetched(
-                append_rows(*(_columnar(own, table, wanted) for own in inputs))
+                append_rows(*(_columnar(own, own.name, wanted) for own in inputs))
                 if len(inputs) > 1
                 else _columnar(inputs[0], table, wanted)
             )

@@ -7,7 +7,13 @@ import numpy as np
 import polars as pl
 
 from graphcore.catalog.ddl.resolving import GraphMapping, Reference, Table, TableName
-from graphcore.catalog.sql.tables import Fetched, Wanted, conformed, is_empty
+from graphcore.catalog.sql.tables import (
+    Fetched,
+    Wanted,
+    conformed,
+    is_empty,
+    without_zero_fractions,
+)
 from graphcore.cypher.storage.graphs import Assembly, Stack
 from graphcore.errors import InputError, InputTypeError
 from graphcore.graph.graph import Graph
@@ -67,11 +73,16 @@ class _Rows:
             self.refuse(faults, f"{name} must be {type_name(dtype)}", name)
         return fitted
 
+    def refuse_respelt(self, name: str, problem: str) -> None:
+        """Refuse text such as ``007``, which is not the same key as ``7``."""
+        if (column := self.frame[name]).dtype == pl.String:
+            self.refuse(column.str.contains(r"^(\+|-?0\d)").fill_null(False), problem)
+
     def key_column(self, name: str) -> pl.Series:
         """Give a column that identifies. Text stays text unless all of it prints as integers."""
         column = self.frame[name]
         if name in self._loose and column.dtype == pl.String and len(column):
-            (integers,) = exact_integers(column.to_frame())
+            (integers,) = exact_integers(without_zero_fractions(column).to_frame())
             return column if integers is None else integers
         return column
 
@@ -82,6 +93,13 @@ class _Rows:
             found[key] = column = self.column(name, dtype).alias(key)
             if shown.name == "NUMBER" and not column.dtype.is_numeric() and column.count():
                 raise self.mismatch(name, "NUMBER")
+            if (
+                shown.name in ("NUMBER", "ANY")
+                and column.dtype.is_float()
+                and self.frame[name].dtype == pl.String
+            ):
+                is_long = self.frame[name].str.contains(r"^-?\d{16,}$").fill_null(False)
+                self.refuse(is_long, f"{name} has floats, and this integer is too long for one")
             if column.has_nulls() and not shown.is_optional:
                 self.refuse(
                     column.is_null(), f"{name} is null, but {key} is {shown} and not {shown}?"
@@ -129,6 +147,12 @@ class _Nodes:
         }
         for name, column in self._keys.items():
             rows.refuse(column.is_null(), f"{name} is null, but relationships find the node by it")
+        # These are integers only because all their text happens to be.
+        self._guessed = [
+            name
+            for name, own in self._keys.items()
+            if name not in as_property and own.dtype != rows.frame[name].dtype
+        ]
         self._ids = self._index(list(self._keys.values()))
         if identity and self._ids is None:
             _refuse_repeats([(rows, list(self._keys.values()))], ", ".join(identity))
@@ -155,6 +179,8 @@ class _Nodes:
             rows.column(end.columns[name], own.dtype if own.count() else None)
             for name, own in self._keys.items()
         ]
+        for name in self._guessed:
+            rows.refuse_respelt(end.columns[name], f"{self.rows.name} has no row with this {name}")
         if self._ids is not None and columns[0].dtype == pl.Int64:
             found = self._ids.find_all(columns[0].fill_null(0).to_numpy())
         else:

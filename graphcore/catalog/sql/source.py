@@ -18,6 +18,7 @@ from graphcore.cypher.advice import nearest
 from graphcore.errors import FileError, InputError
 from graphcore.graph.graph import Graph
 from graphcore.graph.schema import Schema
+from graphcore.io.files import as_path
 
 Place = str | os.PathLike[str]
 
@@ -29,7 +30,7 @@ def _address(place: Place) -> Address | Path:
     is_path = (
         not isinstance(place, str) or not re.search("://|=|@", place) or os.path.lexists(place)
     )
-    return Path(place).absolute() if is_path else Address(str(place))
+    return as_path(place).absolute() if is_path else Address(str(place))
 
 
 def _opened(place: Address | Path) -> AbstractContextManager[Tables]:
@@ -45,7 +46,7 @@ def _script(ddl: Place) -> str:
     if isinstance(ddl, str) and ("(" in ddl or "\n" in ddl) and not os.path.lexists(ddl):
         return ddl
     try:
-        return Path(ddl).read_text("utf-8-sig")
+        return as_path(ddl).read_text("utf-8-sig")
     except OSError as error:
         raise FileError(f"cannot read {ddl}: {error.strerror}") from None
     except UnicodeError:

@@ -44,7 +44,7 @@ def spellings(
             else [own for own in present if fold(name) in (own, fold is str.casefold and fold(own))]
         )
         if len(alike) != 1:
-            advice = nearest(name, present) or f"; it has {', '.join(present)}"
+            advice = nearest(name, present) or f"; it has {', '.join(present) or 'none'}"
             raise UnknownColumnError(f"the table {table} has no column {name}{advice}")
         found[name] = alike[0]
     return found
@@ -83,12 +83,17 @@ def conformed(column: pl.Series, dtype: pl.DataType, *, is_loose: bool) -> pl.Se
     return None
 
 
+def without_zero_fractions(cells: pl.Series) -> pl.Series:
+    """Respell ``7.0`` as ``7``. That is how data frames save integers among nulls."""
+    return cells.str.replace(r"^(-?\d{1,15})\.0+$", "${1}")
+
+
 def _parsed(cells: pl.Series, dtype: pl.DataType) -> pl.Series | None:
     if dtype == pl.Time:
-        return cells.str.to_time("%T%.f", strict=False)
+        return cells.str.replace(r"^(\d\d?:\d\d)$", "${1}:00").str.to_time("%T%.f", strict=False)
     if dtype.is_nested() or dtype in (pl.Binary, pl.Duration):
         return None
-    day_first = None
+    cells, day_first = without_zero_fractions(cells) if dtype.is_integer() else cells, None
     with contextlib.suppress(InputError):
         day_first = is_day_first(cells, "") if dtype.is_temporal() else None
     if (

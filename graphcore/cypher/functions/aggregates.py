@@ -14,19 +14,17 @@ import polars as pl
 from graphcore.cypher import budget
 from graphcore.cypher.functions.arithmetic import add, divide
 from graphcore.cypher.functions.table import NUMBERS, extremes, series_of, wrong_type
+from graphcore.cypher.values.blends import Blend, blend, widened
 from graphcore.cypher.values.columns import (
     NULL,
-    Blend,
     Column,
     Constant,
     Elements,
     Lists,
     Plain,
     Typed,
-    blend,
     from_array,
     pack,
-    widened,
 )
 from graphcore.cypher.values.comparing import order_key
 from graphcore.cypher.values.durations import Duration, bad_argument

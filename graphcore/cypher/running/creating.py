@@ -14,9 +14,9 @@ from graphcore.cypher.running.evaluation import evaluate, require
 from graphcore.cypher.running.matching import positions_in
 from graphcore.cypher.storage.store import Store
 from graphcore.cypher.storage.tables import ElementTable
+from graphcore.cypher.values.blends import Blend
 from graphcore.cypher.values.columns import (
     NULL,
-    Blend,
     Column,
     Constant,
     Elements,

@@ -9,6 +9,7 @@ import polars as pl
 
 from graphcore.cypher.storage.store import Store
 from graphcore.cypher.storage.tables import ElementTable
+from graphcore.cypher.values.blends import fits_floats
 from graphcore.cypher.values.columns import NULL, gather
 from graphcore.errors import GraphError, InputTypeError
 from graphcore.graph.columns import Properties
@@ -16,7 +17,7 @@ from graphcore.graph.graph import Graph
 from graphcore.graph.ids import Ids, as_id_column, check_vertex_count, is_blank
 from graphcore.graph.index import Labels, VertexIndex
 from graphcore.graph.parts import Parts
-from graphcore.graph.schema import GIVEN_ID
+from graphcore.graph.schema import GIVEN_ID, MIXED
 from graphcore.graph.tables import append_rows, frame_of, rename_reserved
 from graphcore.graph.topology import Topology
 from graphcore.kernels.arrays import Flags, Vertices
@@ -130,7 +131,15 @@ def _merged(stacks: list[Stack]) -> pl.DataFrame:
     if len(stacks) == 1:
         return stacks[0].frame
     try:
-        return append_rows(*(own.frame for own in stacks))
+        whole = append_rows(*(own.frame for own in stacks))
+        for column in (column for own in stacks for column in own.frame):
+            if (
+                column.dtype.is_integer()
+                and whole[column.name].dtype.is_float()
+                and not fits_floats(column)
+            ):
+                raise InputTypeError(f"{column.name!r} has floats, and integers too large for one")
+        return whole
     except InputTypeError as error:
         raise InputTypeError(
             f"the nodes ({':'.join(('', *stacks[0].names))}) cannot be in one graph: {error}"
@@ -163,16 +172,29 @@ def _with_ids(frame: pl.DataFrame, first: int) -> tuple[Ids, pl.DataFrame]:
         [own for own in rename_reserved(frame, [GIVEN_ID]) if own.name != "id"], len(given)
     )
     given = given.cast(pl.String) if isinstance(given.dtype, pl.Categorical | pl.Enum) else given
-    could_be_ids = given.dtype.is_integer() or given.dtype == pl.String or given.is_empty()
-    with contextlib.suppress(GraphError):
-        if could_be_ids:
-            return Ids.from_column(as_id_column(given, "id"), "the table"), frame
-    ids = pl.Series(np.arange(first, first + len(given)))
-    if could_be_ids and (usable := given.is_first_distinct() & ~is_blank(given)).any():
-        ids = given.zip_with(
-            usable,
-            _unused(given, int((~usable).sum())).gather((~usable).cum_sum().cast(pl.Int64) - 1),
+    ids = given
+    if not (given.dtype.is_integer() or given.dtype == pl.String):
+        # Of ids that have several types, the integers stay.
+        spelt = given.struct.field("mixed") if given.dtype == MIXED else given
+        is_number = given.dtype == MIXED or given.dtype.is_float()
+        ids = (
+            spelt.cast(pl.Int64, strict=False)
+            if is_number
+            else pl.Series(dtype=pl.Int64).clear(len(given))
         )
+        ids = (
+            ids.zip_with((ids == given).fill_null(False), ids.clear(1))
+            if given.dtype.is_float()
+            else ids
+        )
+    with contextlib.suppress(GraphError):
+        if ids is given or given.is_empty():
+            return Ids.from_column(as_id_column(ids, "id"), "the table"), frame
+    if (usable := ids.is_first_distinct() & ~is_blank(ids)).any():
+        fresh = _unused(ids, max(1, int((~usable).sum())))
+        ids = ids.zip_with(usable, fresh.gather((~usable).cum_sum().cast(pl.Int64) - 1))
+    else:
+        ids = pl.Series(np.arange(first, first + len(given)))
     return Ids.from_column(as_id_column(ids, "id"), "the table"), frame.with_columns(
         given.alias(GIVEN_ID)
     )

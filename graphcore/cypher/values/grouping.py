@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from graphcore.cypher import budget
+from graphcore.cypher.values.blends import widened
 from graphcore.cypher.values.columns import (
     NULL,
     Column,
@@ -19,7 +20,6 @@ from graphcore.cypher.values.columns import (
     Typed,
     array_of,
     filled,
-    widened,
 )
 from graphcore.cypher.values.comparing import order_key
 from graphcore.cypher.values.kinds import LEAST_INTEGER, MOST_INTEGER

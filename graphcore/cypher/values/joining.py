@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from graphcore.cypher import budget
+from graphcore.cypher.values.blends import Blend, as_blend
 from graphcore.cypher.values.columns import (
     NULL,
-    Blend,
     Column,
     Constant,
     Elements,
@@ -19,7 +19,6 @@ from graphcore.cypher.values.columns import (
     Paths,
     Plain,
     Typed,
-    as_blend,
     pack,
 )
 from graphcore.cypher.values.natives import holds_element

@@ -6,16 +6,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from graphcore.cypher.values.columns import (
-    NULL,
-    Column,
-    General,
-    Lists,
-    Maps,
-    Typed,
-    pack,
-    widened,
-)
+from graphcore.cypher.values.blends import widened
+from graphcore.cypher.values.columns import NULL, Column, General, Lists, Maps, Typed, pack
 from graphcore.cypher.values.durations import DAY, Duration
 from graphcore.cypher.values.instants import Instant
 from graphcore.cypher.values.kinds import MOST_EXACT_FLOAT
