@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import graphcore as gx
+from graphcore.cypher import budget
 from graphcore.cypher.functions.table import FUNCTIONS, apply_by_row
 from graphcore.cypher.values import kinds
 from graphcore.cypher.values.columns import from_array, pack, repeated
@@ -121,7 +122,9 @@ def test_both_forms_agree(name, data):
             is_plain = {type(own) for own in drawn} == {bool}
             columns.append(from_array(np.array(drawn)) if is_plain else column)
     try:
-        whole = function.vector(*columns)
+        # Some drawn ranges have billions of items, which only a budget refuses.
+        with budget.within(budget.Budget(memory_limit="300MB")):
+            whole = function.vector(*columns)
     except (gx.QueryError, gx.TooLargeError):
         return
     if whole is not None:
