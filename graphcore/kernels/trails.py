@@ -19,6 +19,7 @@ STEPS_BETWEEN_SIGNALS = 1 << 22
 # Up to this length, looking through the trail beats a mark on each edge.
 _SHORT = 16
 _ROW, _DEPTH, _DEEPEST, _LABELLED, _SPENT = range(5)
+NONE_BARRED = Rows(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, np.int32))
 
 
 class Trails(NamedTuple):
@@ -58,13 +59,23 @@ def _filled(room: Trails, count: int, edges: int) -> Trails:
 
 
 class TrailSearch:
-    """The trails from each source in turn, which end at its target if there are targets."""
+    """The trails from each source in turn, which end at its target if there are targets.
+
+    `barred` has for each source a row of the edges that its trails may not use.
+    """
 
     def __init__(
-        self, rows: Rows, edge_ids: Vertices, num_edges: int, least: int, most: int | None
+        self,
+        rows: Rows,
+        edge_ids: Vertices,
+        num_edges: int,
+        least: int,
+        most: int | None,
+        barred: Rows = NONE_BARRED,
     ):
         self._least, self._most = least, len(edge_ids) if most is None else min(most, len(edge_ids))
-        self._walk = _begin(rows, edge_ids, self._most, num_edges if self._most > _SHORT else 0)
+        marks = num_edges if self._most > _SHORT or len(barred.indices) else 0
+        self._walk, self._barred = _begin(rows, edge_ids, self._most, marks), barred
 
     @property
     def deepest(self) -> int:
@@ -81,7 +92,10 @@ class TrailSearch:
             room = _room(count, 4 * count + self._most if with_edges else 0)
             ends = read_only(sources), read_only(targets)
             yield _filled(
-                room, *_list_trails(self._walk, *ends, self._least, self._most, NO_VERTICES, room)
+                room,
+                *_list_trails(
+                    self._walk, *ends, self._barred, self._least, self._most, NO_VERTICES, room
+                ),
             )
             if self._walk.state[_ROW] == len(sources):
                 return
@@ -153,6 +167,13 @@ def _advance(walk: _Walk, depth: int, most: int, levels: Vertices) -> int:
 
 
 @inline
+def _bar(walk: _Walk, barred: Rows, row: int, is_barred: bool) -> None:
+    if len(barred.indices):
+        for slot in range(barred.starts[row], barred.ends[row]):
+            walk.used[barred.indices[slot]] = is_barred
+
+
+@inline
 def _emit(walk: _Walk, depth: int, row: int, out: Trails, count: int, filled: int) -> int:
     out.owners[count], out.ends[count], out.lengths[count] = row, walk.vertices[depth], depth
     for i in range(depth if len(out.edges) else 0):
@@ -165,6 +186,7 @@ def _list_trails(
     walk: _Walk,
     sources: Vertices,
     targets: Vertices,
+    barred: Rows,
     least: int,
     most: int,
     no_levels: Vertices,
@@ -174,11 +196,14 @@ def _list_trails(
     for _ in range(STEPS_BETWEEN_SIGNALS):
         if row == len(sources) or count == len(out.owners) or 0 < len(out.edges) < filled + most:
             break
+        if depth < 0:
+            _bar(walk, barred, row, True)
         depth = (
             _visit(walk, 0, sources[row]) if depth < 0 else _advance(walk, depth, most, no_levels)
         )
         walk.state[_DEEPEST] = max(walk.state[_DEEPEST], depth)
         if depth < 0:
+            _bar(walk, barred, row, False)
             row += 1
         elif depth >= least and (not len(targets) or walk.vertices[depth] == targets[row]):
             count, filled = count + 1, _emit(walk, depth, row, out, count, filled)

@@ -1,6 +1,7 @@
 """Random patterns against a matcher that tries everything."""
 
 import itertools
+import math
 from collections import Counter
 
 import pytest
@@ -156,6 +157,13 @@ def test_shortest_paths(model, hop, where):
     single = list(rows_of(model, f"MATCH p = shortestPath{rest}").elements())
     assert set(single) <= set(shortest)
     assert sorted((nodes[0], nodes[-1]) for nodes, _ in single) == sorted(by_ends)
+
+
+def test_a_second_trail_never_explores_the_first():
+    session = gx.Session(gx.Graph.from_edges([1] * 4, [1] * 4))
+    plan = session.query("PROFILE MATCH (a)-[r*0..]->(b), (a)-[s*0..]->(b) RETURN count(*)")
+    pairs = sum(math.perm(4, size) * (size + 1) for size in range(5))
+    assert plan["rows"].max() == pairs
 
 
 def test_the_trails_of_a_cycle_and_a_loop():

@@ -164,7 +164,9 @@ NODES, RELATIONSHIPS = s.Variable("nodes"), s.Variable("relationships")
 
 @step
 class Trails(Walk):
-    """Every trail."""
+    """Every trail. It does not explore the relationships of the trails that `rivals` names."""
+
+    rivals: tuple[str, ...]
 
 
 @step

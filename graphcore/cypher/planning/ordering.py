@@ -323,7 +323,8 @@ class _Search:
         degree, keeps = self._statistics.degree(edge), self._keeps(order, edge)
         least, most = edge.lengths or (1, 1)
         caps = c.length_caps(edge, self._pattern)
-        move: m.Walk = m.Trails(edge, through, has_target, caps, keeps_edge=keeps)
+        rivals = tuple(rival.name for rival in self._taken(order, edge) if rival.lengths)
+        move: m.Walk = m.Trails(edge, through, has_target, caps, rivals, keeps_edge=keeps)
         if self._demand.repeats == p.Repeats.IGNORED and not keeps and least <= 1:
             after = order._replace(bound=order.bound | {edge.name})
             read = self._demand.names.union(*(self._reads[i] for i in order.waiting))

@@ -35,13 +35,14 @@ def _second_argument(name: str) -> str:
 @runs(p.Group)
 def _group(step: p.Group, chunks: Chunks) -> Chunks:
     held: list[_Partial] = []
-    merged_size = 0
+    merged_size = size = 0
     for chunk in chunks:
         held.append(_partial(step, chunk))
-        enough, size = rows_wanted(step.enough, chunk), sum(own.size for own in held)
+        # Even a chunk without rows counts, or their partials would pile up.
+        enough, size = rows_wanted(step.enough, chunk), size + max(held[-1].size, 1)
         if size > 2 * merged_size + (4 * CHUNK_ROWS if enough is None else 0):
             held = [_merged(step, held)]
-            merged_size = held[0].size
+            merged_size = size = held[0].size
             if enough is not None and merged_size >= enough:
                 break
     keys, inputs = _merged(step, held)

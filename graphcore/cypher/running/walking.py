@@ -15,9 +15,11 @@ from graphcore.cypher.storage.hops import Hops
 from graphcore.cypher.values.columns import Column, Elements, Lists, gather
 from graphcore.cypher.values.joining import concat, reversed_lists
 from graphcore.kernels.arrays import Array, Flags
+from graphcore.kernels.grouping import Grouping
 from graphcore.kernels.levels import ReachSearch, make_levels, reached_from_any
 from graphcore.kernels.ranges import NO_VERTICES
-from graphcore.kernels.trails import ShortestSearch, Trails, TrailSearch
+from graphcore.kernels.rows import Rows
+from graphcore.kernels.trails import NONE_BARRED, ShortestSearch, Trails, TrailSearch
 
 
 class _Ground:
@@ -87,9 +89,25 @@ def _lengths(step: m.Walk, chunk: Chunk) -> tuple[int, int | None]:
     return least, most
 
 
-def _trail_search(step: m.Walk, chunk: Chunk, least: int, most: int | None) -> TrailSearch:
+def _trail_search(
+    step: m.Walk, chunk: Chunk, least: int, most: int | None, barred: Rows = NONE_BARRED
+) -> TrailSearch:
     hops = _ground(step, chunk).hops()
-    return TrailSearch(hops.rows, hops.edges, chunk.graph.relationships.count, least, most)
+    return TrailSearch(hops.rows, hops.edges, chunk.graph.relationships.count, least, most, barred)
+
+
+def _barred(step: m.Trails, chunk: Chunk) -> Rows:
+    """Give each row's relationships in earlier trails. Pairing all trails would be quadratic."""
+    owners, edges = [], []
+    for name in step.rivals:
+        if isinstance(lists := chunk[name], Lists) and isinstance(flat := lists.flat(), Elements):
+            owners.append(lists.owners()[flat.positions >= 0])
+            edges.append(flat.positions[flat.positions >= 0])
+    if not edges:
+        return NONE_BARRED
+    by_row = Grouping(np.concatenate(owners), chunk.size)
+    in_rows = by_row.arrange(np.concatenate(edges, dtype=np.int32))
+    return Rows(by_row.indptr[:-1], by_row.indptr[1:], in_rows)
 
 
 def _shortest_search(step: m.Walk, chunk: Chunk, most: int | None) -> ShortestSearch:
@@ -105,7 +123,7 @@ def _trails(step: m.Trails, chunk: Chunk) -> Chunks:
         chunk.positions(edge.source),
         chunk.positions(edge.target) if step.has_target else NO_VERTICES,
     )
-    search = _trail_search(step, chunk, *_lengths(step, chunk))
+    search = _trail_search(step, chunk, *_lengths(step, chunk), _barred(step, chunk))
     for trails in search.run(*ends, chunk.context.chunk_sizes(), with_edges=step.keeps_edge):
         columns: dict[str, Column] = {edge.target: Elements(chunk.graph.nodes, trails.ends)}
         if step.keeps_edge:
