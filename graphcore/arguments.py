@@ -4,7 +4,7 @@ import math
 import numbers
 from collections.abc import Collection
 
-from graphcore.errors import InputError, InputTypeError
+from graphcore.errors import InputError, InputTypeError, TooLargeError
 
 
 def whole_number(name: str, value: object, low: int = 0, high: int = 2**62) -> int:
@@ -38,3 +38,12 @@ def one_of(name: str, value: object, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
     return value
+
+
+def check_room(what: str, size: int, remedy: str) -> None:
+    """Refuse a result of more bytes than the machine has memory."""
+    if size > 1 << 28:
+        import psutil
+
+        if size > psutil.virtual_memory().total:
+            raise TooLargeError(f"{what} would take {size / 1e9:,.0f} GB; {remedy}")

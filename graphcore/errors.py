@@ -66,8 +66,8 @@ class ServiceError(GraphError, ConnectionError):
     """A server cannot be reached, or refuses what a stream asks of it."""
 
 
-class NegativeCycleError(InputError):
-    """Shortest paths are undefined, because a cycle of negative weight can be reached.
+class CycleError(InputError):
+    """The question has no answer, because of a cycle.
 
     Attributes
     ----------
@@ -78,6 +78,18 @@ class NegativeCycleError(InputError):
     def __init__(self, message: str, cycle: list[object] | None = None) -> None:
         super().__init__(message)
         self.cycle = cycle or []
+
+    @classmethod
+    def along(cls, cycle: list[object], problem: str) -> "CycleError":
+        """Make the error, with a message that shows how the cycle begins."""
+        shown = [repr(key) for key in cycle[:12]]
+        if len(cycle) > len(shown):
+            shown.append(f"... ({len(cycle) - 1:,} edges)")
+        return cls(f"the cycle {' -> '.join(shown)} {problem}", cycle)
+
+
+class NegativeCycleError(CycleError):
+    """Shortest paths are undefined, because a cycle of negative weight can be reached."""
 
 
 class MissingLibraryError(GraphError, ImportError):

@@ -2,15 +2,30 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Annotated, Any, TypeVar, cast
+
+import polars as pl
 
 from graphcore.errors import InputTypeError
 from graphcore.graph.graph import Graph
+from graphcore.kernels.arrays import Array
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Every algorithm whose module has been imported, by name.
 ALGORITHMS: dict[str, Callable[..., Any]] = {}
+
+
+class Yields:
+    """Marks a return type with the columns that a query gets. `id`, `src` and `dst` are nodes."""
+
+    def __init__(self, *columns: str) -> None:
+        self.columns = columns
+
+
+Ids = Annotated[Array, Yields("id")]
+EdgeTable = Annotated[pl.DataFrame, Yields("src", "dst")]
+EdgeSubset = Annotated[Graph, Yields("src", "dst")]
 
 
 def algorithm(function: Function) -> Function:

@@ -2,15 +2,12 @@
 
 from typing import Any
 
-import numpy as np
-
 from graphcore.algorithms.dispatch import algorithm
-from graphcore.algorithms.shortest_paths import shortest_paths
+from graphcore.algorithms.distance_matrix import distance_matrix
 from graphcore.graph.graph import Graph
 from graphcore.graph.topology import opposite
 from graphcore.graph.values import VertexValues, select
-from graphcore.graph.weights import AUTO, WeightLike
-from graphcore.progress import progress_bar
+from graphcore.graph.weights import AUTO, WeightLike, resolve_lengths
 
 
 @algorithm
@@ -47,12 +44,9 @@ def landmark_distances(
     >>> gx.landmark_distances(g, ["c", "b"]).to_dict()
     {'a': [2.0, 1.0], 'b': [1.0, 0.0], 'c': [0.0, inf]}
     """
-    backward = opposite(direction)
     keys = graph.index.keys(select(landmarks, graph.index, "landmark")).tolist()
-    distances, used = np.empty((len(keys), graph.num_vertices)), None
-    with progress_bar(progress, "Landmarks") as report:
-        for i, key in enumerate(keys):
-            found = shortest_paths(graph, key, direction=backward, weight=weight)
-            distances[i], used = found, found.info["weight"]
-            report((i + 1) / len(keys))
+    used = resolve_lengths(graph, weight).name
+    distances = distance_matrix(
+        graph, keys, direction=opposite(direction), weight=weight, progress=progress
+    )
     return VertexValues.on(graph.index, distances.T, "distance", landmarks=keys, weight=used)

@@ -5,16 +5,14 @@ from typing import Any
 import numpy as np
 
 from graphcore.algorithms.dispatch import algorithm
-from graphcore.algorithms.partitions import encode_labels
+from graphcore.algorithms.partitions import complete_labels
 from graphcore.arguments import real_number
-from graphcore.errors import InputError
 from graphcore.graph.graph import Graph
 from graphcore.graph.weights import AUTO, WeightLike, resolve_weights
 from graphcore.kernels.arrays import Floats, Vertices
 from graphcore.kernels.compile import kernel
 from graphcore.kernels.numbering import take
 from graphcore.kernels.rows import weight_at
-from graphcore.kernels.tally import NO_LABEL
 
 
 @algorithm
@@ -44,9 +42,7 @@ def modularity(
     """
     resolution = real_number("resolution", resolution, 0)
     weights = resolve_weights(graph, weight, strengths=True)
-    distinct, codes = encode_labels(graph, labels, "labels")
-    if codes.min(initial=0) == NO_LABEL:
-        raise InputError(f"labels has no community for {graph.index.key(int(codes.argmin()))!r}")
+    distinct, codes = complete_labels(graph, labels, "labels")
     sums = np.zeros((len(distinct), 2))
     ends = (take(codes, graph.topology.src), take(codes, graph.topology.dst))
     inside = _add_up_edges(*ends, weights.values, sums)

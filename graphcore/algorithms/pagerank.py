@@ -92,9 +92,7 @@ def pagerank(
     damping = real_number("damping", damping, 0, 1)
     tolerance = real_number("tolerance", tolerance, 0)
     fixed = iterations is not None
-    limit = (
-        whole_number("iterations", iterations) if fixed else _iteration_limit(damping, tolerance)
-    )
+    limit = whole_number("iterations", iterations) if fixed else iteration_limit(damping, tolerance)
     weights = resolve_weights(graph, weight, strengths=True)
     restart = _restart_distribution(graph, seeds, personalization)
     start = restart if initial is None else _distribution(graph, initial, "initial")
@@ -119,16 +117,21 @@ def pagerank(
                 raise ConvergenceError("the weights overflow 64-bit floats; rescale them")
             report(done / limit if fixed else math.log(bound / 2) / math.log(tolerance / 2.1))
     if not fixed and bound > tolerance:
-        raise ConvergenceError(
-            f"rounding holds PageRank's error bound at {bound:.1e}, above the tolerance "
-            f"{tolerance:g}; pass a larger tolerance, or iterations="
-        )
+        raise unmet(bound, tolerance)
     ranks = np.multiply(shares, divisors, out=shares)
     info = {"iterations": done, "error_bound": bound, "weight": weights.name}
     return VertexValues.on(graph.index, ranks, "pagerank", **info)
 
 
-def _iteration_limit(damping: float, tolerance: float) -> int:
+def unmet(bound: float, tolerance: float) -> ConvergenceError:
+    """Make the error for a bound that stays above the tolerance."""
+    return ConvergenceError(
+        f"rounding holds PageRank's error bound at {bound:.1e}, above the tolerance "
+        f"{tolerance:g}; pass a larger tolerance, or iterations= to pagerank"
+    )
+
+
+def iteration_limit(damping: float, tolerance: float) -> int:
     """Give a count after which only rounding can keep the bound above the tolerance."""
     if damping == 1 or tolerance == 0:
         raise InputError("damping=1 or tolerance=0 can never be met; pass iterations= instead")

@@ -30,6 +30,14 @@ def encode_labels(graph: Graph, labels: Any, name: str) -> tuple[pl.Series, Vert
     return series.drop_nulls().unique().sort(), ranks.fill_null(NO_LABEL).to_numpy().copy()
 
 
+def complete_labels(graph: Graph, labels: Any, name: str) -> tuple[pl.Series, Vertices]:
+    """Encode labels that every vertex must have."""
+    distinct, codes = encode_labels(graph, labels, name)
+    if codes.min(initial=0) == NO_LABEL:
+        raise InputError(f"{name} has no community for {graph.index.key(int(codes.argmin()))!r}")
+    return distinct, codes
+
+
 def numbered(labels: Vertices, num_labels: int) -> int:
     """Renumber labels in place from 0, by first member, and count them."""
     return number_by_first_member(labels, np.full(num_labels, NO_LABEL, np.int32))

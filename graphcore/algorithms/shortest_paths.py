@@ -10,15 +10,13 @@ from graphcore.algorithms.bfs import bfs
 from graphcore.algorithms.dispatch import algorithm
 from graphcore.algorithms.distances import Distances, Search, locate_sources
 from graphcore.arguments import real_number
-from graphcore.errors import InputError, NegativeCycleError
+from graphcore.errors import NegativeCycleError
 from graphcore.graph.graph import Graph
 from graphcore.graph.index import Key
-from graphcore.graph.weights import AUTO, WeightLike, resolve_weights
+from graphcore.graph.weights import AUTO, WeightLike, resolve_lengths
 from graphcore.kernels.frontier import UNREACHED
 from graphcore.kernels.stepping import settle_distances
 from graphcore.progress import progress_bar
-
-_CYCLE_IDS_SHOWN = 12
 
 
 @algorithm
@@ -72,10 +70,8 @@ def shortest_paths(
     >>> distance.to_dict(), distance.path_to("a")
     ({'a': 1.0, 'b': 3.0, 's': 0.0}, ['s', 'b', 'a'])
     """
-    weights = resolve_weights(graph, weight)
+    weights = resolve_lengths(graph, weight)
     if weights.column is None:
-        if weight is AUTO:
-            _refuse_to_guess(graph)
         hops = bfs(
             graph, source, target=target, cutoff=cutoff, direction=direction, progress=progress
         )
@@ -95,32 +91,10 @@ def shortest_paths(
         if negative:
             cycle = bellman_ford(*problem, report)
             if len(cycle):
-                raise _cycle_error(
-                    graph.index.keys(cycle[::-1] if direction == "in" else cycle).tolist()
-                )
+                keys = graph.index.keys(cycle[::-1] if direction == "in" else cycle).tolist()
+                raise NegativeCycleError.along(keys, "has negative weight, so no path is shortest")
         else:
             settle_distances(*problem, bound, goal, report)
     method = "bellman-ford" if negative else "delta-stepping"
     info = {"method": method, "target": target, "cutoff": cutoff}
     return Distances.of(graph, search, reached, "distance", bound, goal, **info)
-
-
-def _refuse_to_guess(graph: Graph) -> None:
-    tables = graph.edge_properties.tables
-    numeric = {
-        name: 0 for table in tables for name, kind in table.schema.items() if kind.is_numeric()
-    }
-    if numeric:
-        raise InputError(
-            f"there is no 'weight' column, but there are numeric edge columns: "
-            f"{', '.join(map(repr, numeric))}; pass weight={next(iter(numeric))!r} to use one "
-            "as the length, or weight=None to count hops"
-        )
-
-
-def _cycle_error(cycle: list[Key]) -> NegativeCycleError:
-    shown = [repr(key) for key in cycle[:_CYCLE_IDS_SHOWN]]
-    if len(cycle) > _CYCLE_IDS_SHOWN:
-        shown.append(f"... ({len(cycle) - 1:,} edges)")
-    message = f"the cycle {' -> '.join(shown)} has negative weight, so no path is shortest"
-    return NegativeCycleError(message, cycle)

@@ -1,19 +1,18 @@
-"""Triangles at each vertex.
+"""Triangles at each vertex, and the clustering coefficient.
 
 Vertices are ranked by degree and each edge is kept only at its lower end, so no row is longer
 than about the square root of the edge count, and each triangle is found once. Ranks put the
 hubs, which most rows point at, side by side in memory.
 """
 
-import itertools
-
 import numpy as np
 
 from graphcore.algorithms.dispatch import algorithm
 from graphcore.graph.graph import Graph
 from graphcore.graph.values import VertexValues
-from graphcore.kernels.arrays import Offsets, Vertices
+from graphcore.kernels.arrays import Array, Offsets, Vertices
 from graphcore.kernels.compile import kernel
+from graphcore.kernels.distinct import distinct_rows
 from graphcore.kernels.grouping import Grouping
 from graphcore.kernels.numbering import take
 from graphcore.kernels.rows import Rows, longest_row
@@ -23,7 +22,6 @@ from graphcore.progress import progress_bar
 _GRAIN = 1 << 8
 # Below this ratio of the largest degree to the mean, the given order is as good and more local.
 _SKEW = 8
-_STAGES = 16
 
 
 @algorithm
@@ -46,6 +44,45 @@ def triangle_count(graph: Graph, *, progress: bool = False) -> VertexValues:
     >>> gx.triangle_count(gx.Graph.from_edges([1, 2, 3, 3], [2, 3, 1, 4])).to_dict()
     {1: 1, 2: 1, 3: 1, 4: 0}
     """
+    totals = _links_among_neighbors(graph, directed=False, progress=progress)
+    return VertexValues.on(graph.index, totals, "triangles", total=int(totals.sum()) // 3)
+
+
+@algorithm
+def clustering(graph: Graph, *, progress: bool = False) -> VertexValues:
+    """Give the share of the pairs of a vertex's neighbours that an edge joins.
+
+    It is 0 with fewer than two neighbours. A directed graph follows LDBC Graphalytics: neighbours
+    lie in either direction, and each ordered pair counts. Weights, loops and parallel edges are
+    ignored.
+
+    Parameters
+    ----------
+    graph : Graph
+    progress : bool
+        Show a progress bar on stderr.
+
+    Returns
+    -------
+    VertexValues
+        ``info["transitivity"]`` is the same share over the pairs of all vertices together.
+
+    Examples
+    --------
+    >>> g = gx.Graph.from_edges([1, 2, 3, 3], [2, 3, 1, 4], directed=False)
+    >>> gx.clustering(g).round(2).to_dict()
+    {1: 1.0, 2: 1.0, 3: 0.33, 4: 0.0}
+    """
+    links = _links_among_neighbors(graph, directed=graph.directed, progress=progress)
+    rows = graph.topology.both.distinct
+    degrees = rows.ends - rows.starts
+    pairs = degrees * (degrees - 1) / (1 if graph.directed else 2)
+    overall = float(links.sum() / max(pairs.sum(), 1))
+    shares = links / np.maximum(pairs, 1)
+    return VertexValues.on(graph.index, shares, "clustering", transitivity=overall)
+
+
+def _links_among_neighbors(graph: Graph, *, directed: bool, progress: bool) -> Offsets:
     n, src, dst = graph.num_vertices, graph.topology.src, graph.topology.dst
     degrees, rank = np.diff(graph.topology.both.indptr), None
     if degrees.max(initial=0) * n > _SKEW * 2 * graph.num_edges:
@@ -56,67 +93,66 @@ def triangle_count(graph: Graph, *, progress: bool = False) -> VertexValues:
         rank[order] = np.arange(n, dtype=np.int32)
         src, dst = take(rank, src), take(rank, dst)
     grouping = Grouping(np.maximum(src, dst), n)
-    rows = Rows(
-        grouping.indptr[:-1], grouping.indptr[1:].copy(), grouping.arrange(np.minimum(src, dst))
-    )
-    workers = workers_for(len(src))
-    marks, counts = np.zeros((workers, n), np.uint8), np.zeros((workers, n), np.int64)
-    parallel(_drop_repeats, n, rows, marks, grain=_GRAIN, work=len(src), workers=workers)
+    given = Rows(grouping.indptr[:-1], grouping.indptr[1:], grouping.arrange(np.minimum(src, dst)))
+    rows, arcs = distinct_rows(given), np.empty(len(src) if directed else 0, np.uint8)
     work = len(src) * max(1, longest_row(rows) // 4)
+    workers = workers_for(work)
+    marks, counts = np.zeros((workers, n), np.uint8), np.zeros((workers, n), np.int64)
+    if directed:
+        ways = grouping.arrange((src < dst).view(np.uint8) + np.uint8(1))
+        job = (given, ways, rows, marks, arcs)
+        parallel(_count_arcs, n, *job, grain=_GRAIN, work=len(src), workers=workers)
     with progress_bar(progress, "Triangles") as report:
-        bounds = np.linspace(0, n, _STAGES + 1 if progress else 2, dtype=int).tolist()
-        for first, last in itertools.pairwise(bounds):
-            parallel(
-                _count,
-                last - first,
-                first,
-                rows,
-                marks,
-                counts,
-                grain=_GRAIN,
-                work=work,
-                workers=workers,
-            )
-            report(last / max(n, 1))
-    totals = counts.sum(axis=0)
-    totals = totals if rank is None else take(totals, rank)
-    return VertexValues.on(graph.index, totals, "triangles", total=int(totals.sum()) // 3)
+        parallel(
+            _count,
+            n,
+            *(rows, arcs if directed else None, marks, counts),
+            grain=_GRAIN,
+            work=work,
+            workers=workers,
+            report=report,
+        )
+    totals: Offsets = counts.sum(axis=0)
+    return totals if rank is None else take(totals, rank)
 
 
 @kernel
-def _drop_repeats(share: Share, rows: Rows, marks: Vertices) -> None:
+def _count_arcs(
+    share: Share, given: Rows, ways: Array, rows: Rows, marks: Array, arcs: Array
+) -> None:
+    """Tell for each distinct neighbour whether edges run one way or two. `ways` has a bit each."""
     marked = marks[share.worker]
     for _, lo, hi in claims(share):
         for u in range(lo, hi):
-            end, marked[u] = rows.starts[u], 1
+            for slot in range(given.starts[u], given.ends[u]):
+                marked[given.indices[slot]] |= ways[slot]
             for slot in range(rows.starts[u], rows.ends[u]):
-                v = rows.indices[end] = rows.indices[slot]
-                end, marked[v] = end + 1 - marked[v], 1
-            rows.ends[u], marked[u] = end, 0
-            for slot in range(rows.starts[u], end):
-                marked[rows.indices[slot]] = 0
+                v = rows.indices[slot]
+                arcs[slot], marked[v] = 1 + (marked[v] == 3), 0
+            marked[u] = 0
 
 
 @kernel
-def _count(share: Share, first: int, rows: Rows, marks: Vertices, counts: Offsets) -> None:
+def _count(share: Share, rows: Rows, arcs: Array | None, marks: Vertices, counts: Offsets) -> None:
+    """Credit each corner of each triangle with the arcs of the side that faces it."""
     marked, own = marks[share.worker], counts[share.worker]
     for _, lo, hi in claims(share):
-        for u in range(first + lo, first + hi):
+        for u in range(lo, hi):
             start, end, at_u = rows.starts[u], rows.ends[u], 0
             if end - start < 2:
                 continue
             for slot in range(start, end):
-                marked[rows.indices[slot]] = 1
+                marked[rows.indices[slot]] = 1 if arcs is None else arcs[slot]
             for slot in range(start, end):
                 v, at_v = rows.indices[slot], 0
                 for other in range(rows.starts[v], rows.ends[v]):
                     w = rows.indices[other]
                     if marked[w]:
-                        own[w] += 1
-                        at_v += 1
+                        at_v += marked[w]
+                        own[w] += 1 if arcs is None else arcs[slot]
+                        at_u += 1 if arcs is None else arcs[other]
                 if at_v:
                     own[v] += at_v
-                    at_u += at_v
             own[u] += at_u
             for slot in range(start, end):
                 marked[rows.indices[slot]] = 0

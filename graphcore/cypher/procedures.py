@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from graphcore import algorithms
-from graphcore.algorithms.dispatch import ALGORITHMS
+from graphcore.algorithms.dispatch import ALGORITHMS, Yields
 from graphcore.cypher.advice import nearest
 from graphcore.cypher.storage.graphs import built, graph_of
 from graphcore.cypher.storage.store import Store
@@ -30,7 +30,20 @@ from graphcore.graph.tables import as_frame, is_table
 from graphcore.graph.values import VertexValues
 
 # The arguments of algorithms that name vertices.
-_VERTICES = ("source", "target", "seeds", "landmarks", "fixed")
+_VERTICES = (
+    "source",
+    "sources",
+    "target",
+    "targets",
+    "src",
+    "dst",
+    "seeds",
+    "seed_sets",
+    "landmarks",
+    "fixed",
+)
+# The columns of results that name vertices, and what a query calls them.
+_NODES = {"id": "node", "src": "src", "dst": "dst"}
 
 
 class Procedure:
@@ -125,7 +138,11 @@ class _Algorithm(Procedure):
         super().__init__(function)
         self.inputs = {**dict.fromkeys(list(self.inputs)[: self.required], ANY), "options": MAP}
         gives = inspect.signature(function).return_annotation
-        if gives is Graph:
+        marks = [own for own in typing.get_args(gives) if isinstance(own, Yields)]
+        self._columns = marks[0].columns if marks else ()
+        if self._columns:
+            self.outputs = {_NODES.get(c, c): NODE if c in _NODES else ANY for c in self._columns}
+        elif gives is Graph:
             self.outputs = {"node": NODE}
         else:
             is_by_vertex = isinstance(gives, type) and issubclass(gives, VertexValues)
@@ -144,17 +161,38 @@ class _Algorithm(Procedure):
             name: _in_ids(own, store, is_vertex=name in _VERTICES) for name, own in named.items()
         }
         result = self._function(graph, **named)
-        if "node" not in self.outputs:
-            return {"value": pack([from_python(result)])}
-        if isinstance(result, Graph):
-            vertices, values = graph.index.find_all(result.index), {}
-        else:
-            vertices = np.arange(graph.num_vertices, dtype=np.int32)
-            values = {"value": from_series(pl.Series(np.asarray(result)))}
         return {
-            "node": Elements(store.nodes, vertices if order is None else order[vertices]),
-            **values,
+            name: Elements(store.nodes, own if order is None else order[own])
+            if self.outputs[name] == NODE
+            else own
+            for name, own in zip(self.outputs, self._as_columns(graph, result), strict=True)
         }
+
+    def _as_columns(self, graph: Graph, result: Any) -> list[Any]:
+        """Give the outputs in order, with vertices as their positions."""
+        if isinstance(result, VertexValues | tuple):
+            each = result if isinstance(result, tuple) else [result]
+            vertices = np.arange(graph.num_vertices, dtype=np.int32)
+            return [vertices, *(from_series(pl.Series(np.asarray(own))) for own in each)]
+        if isinstance(result, np.ndarray):
+            if self._columns == ("id",):
+                return [graph.index.locate_all(result)]
+            return [from_series(pl.Series(result))]
+        if isinstance(result, Graph):
+            if self._columns:
+                return [result.topology.src, result.topology.dst]
+            return [graph.index.find_all(result.index)]
+        if not isinstance(result, pl.DataFrame):
+            return [pack([from_python(result)])]
+        labels = {name: "label" if name == "id" else f"{name}_label" for name in _NODES}
+        return [
+            graph.index.find_rows(
+                result[name], result[labels[name]] if graph.index.labelled else None
+            )
+            if name in _NODES
+            else from_series(result[name])
+            for name in self._columns
+        ]
 
 
 def _in_ids(value: Any, store: Store, *, is_vertex: bool) -> Any:

@@ -57,6 +57,16 @@ class VertexIndex:
         whole = self._frame
         return whole.clone() if positions is None else whole.gather(positions)
 
+    def pairs(self, src: Array, dst: Array) -> pl.DataFrame:
+        """Give the columns that identify pairs of vertices: ``src``, ``dst`` and their labels."""
+        return pl.DataFrame(
+            [
+                column.alias(side if column.name == "id" else f"{side}_label")
+                for side, positions in (("src", src), ("dst", dst))
+                for column in self.frame(positions)
+            ]
+        )
+
     @cached_property
     def _frame(self) -> pl.DataFrame:
         frames = [table.series.to_frame() for table in self.ids]

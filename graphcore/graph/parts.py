@@ -24,12 +24,8 @@ class Parts(NamedTuple):
 
     def edge_keys(self) -> pl.DataFrame:
         """Give the columns that identify each edge."""
-        ends = [
-            column.alias(side if column.name == "id" else f"{side}_label")
-            for side, positions in (("src", self.topology.src), ("dst", self.topology.dst))
-            for column in self.index.frame(positions)
-        ]
-        return pl.DataFrame([*ends, self.type_column()] if any(self.edge_types) else ends)
+        ends = self.index.pairs(self.topology.src, self.topology.dst)
+        return ends.with_columns(self.type_column()) if any(self.edge_types) else ends
 
     def type_column(self) -> pl.Series:
         """Give the type of each edge."""

@@ -11,7 +11,7 @@ from graphcore.errors import InputError, InputTypeError
 from graphcore.graph.edge_column import EdgeColumn
 from graphcore.graph.tables import as_series, require_column
 from graphcore.kernels.adjacency import Adjacency
-from graphcore.kernels.arrays import Floats
+from graphcore.kernels.arrays import Flags, Floats
 from graphcore.kernels.rows import UNWEIGHTED
 
 if TYPE_CHECKING:
@@ -88,6 +88,28 @@ def resolve_weights(graph: "Graph", weight: WeightLike, *, strengths: bool = Fal
     return weights
 
 
+def resolve_lengths(graph: "Graph", weight: WeightLike, *, sign: str = "any") -> Weights:
+    """Find weights that are lengths, where counting hops instead must be asked for.
+
+    Unless their `sign` may be ``"any"``, they are finite, and ``"not negative"`` or ``"positive"``.
+    """
+    weights = resolve_weights(graph, weight, strengths=sign != "any")
+    if weights.column is None and weight is AUTO:
+        tables = graph.edge_properties.tables
+        numeric = {
+            name: 0 for table in tables for name, kind in table.schema.items() if kind.is_numeric()
+        }
+        if numeric:
+            raise InputError(
+                f"there is no 'weight' column, but there are numeric edge columns: "
+                f"{', '.join(map(repr, numeric))}; pass weight={next(iter(numeric))!r} to use one "
+                "as the length, or weight=None to count hops"
+            )
+    if sign == "positive" and graph.num_edges and not weights.extremes[0]:
+        _refuse(graph, weights, weights.values == 0, "is zero, which this algorithm cannot use")
+    return weights
+
+
 def _as_floats(graph: "Graph", series: pl.Series) -> Floats:
     if series.dtype == pl.String and series.null_count() < len(series):
         row = (
@@ -112,6 +134,10 @@ def _check(graph: "Graph", weights: Weights, strengths: bool) -> None:
         wrong, problem = np.isinf(weights.values), "is infinite"
     else:
         return
+    _refuse(graph, weights, wrong, problem)
+
+
+def _refuse(graph: "Graph", weights: Weights, wrong: Flags, problem: str) -> None:
     edge = graph.parts.describe_edge(int(wrong.argmax()))
     raise InputError(
         f"the weight ({weights.name}) of {edge} {problem}; "

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from graphcore.kernels.arrays import Array, Flags, Offsets, Vertices, read_only
+from graphcore.kernels.distinct import distinct_rows
 from graphcore.kernels.grouping import Grouping
 from graphcore.kernels.rows import Rows
 from graphcore.kernels.tiles import Tiling
@@ -42,6 +43,11 @@ class Adjacency:
         """The rows as kernels address them."""
         indptr = self._grouping.indptr
         return Rows(indptr[:-1], indptr[1:], self.arrange(self._targets, self._sources))
+
+    @cached_property
+    def distinct(self) -> Rows:
+        """The rows without loops, and with each neighbour once."""
+        return distinct_rows(self.rows)
 
     @property
     def is_built(self) -> bool:

@@ -44,6 +44,15 @@ def prefetch_rows(rows: Rows, weights: Floats, vertices: Vertices, i: int, end: 
             prefetch(weights, slot)
 
 
+@inline
+def first_at_least(values: Array, start: int, end: int, wanted: float) -> int:
+    """Search the ascending ``values[start:end]``, and give `end` if all are less."""
+    while start < end:
+        middle = (start + end) >> 1
+        start, end = (middle + 1, end) if values[middle] < wanted else (start, middle)
+    return start
+
+
 def slots_of(rows: Rows, vertices: Array) -> Offsets:
     """List the slots of some rows, one row after another."""
     starts = rows.starts[vertices]

@@ -23,6 +23,7 @@ from numba.extending import lower_builtin, models, register_model
 from graphcore.errors import InputError
 from graphcore.kernels.arrays import Offsets
 from graphcore.kernels.intrinsics import intrinsic
+from graphcore.progress import Report, silent
 
 MAX_THREADS = 1024
 # Work is counted in edges or elements. Below this much, waking a thread costs more than it saves.
@@ -115,6 +116,7 @@ def parallel(
     grain: int = DEFAULT_GRAIN,
     work: int | None = None,
     workers: int | None = None,
+    report: Report = silent,
 ) -> None:
     """Run ``function(share, *args)`` on the pool until all of ``range(size)`` is claimed.
 
@@ -135,6 +137,7 @@ def parallel(
         quota = max(1, chunks * WORK_BETWEEN_SIGNALS // max(work, WORK_BETWEEN_SIGNALS))
         while counter[0] < chunks:
             function(Share(counter, size, grain, quota, 0), *args)
+            report(min(int(counter[0]) / chunks, 1))
     finally:
         counter[0] = chunks
         for helper in helpers:

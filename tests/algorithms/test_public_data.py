@@ -1,5 +1,6 @@
 """Published answers: the LDBC Graphalytics validation cases, and real graphs."""
 
+import functools
 import json
 
 import numpy as np
@@ -16,6 +17,7 @@ RUNS = {
     "pr": lambda g, p: gx.pagerank(
         g, damping=p["damping_factor"], iterations=p["iterations"], weight=None
     ),
+    "lcc": lambda g, _: gx.clustering(g),
     "cdlp": lambda g, p: gx.label_propagation(g, synchronous=True, initial=g.ids, weight=None, **p),
 }
 UNREACHED = 2.0**63
@@ -54,7 +56,7 @@ def test_graphalytics(data, algorithm, kind, direction):
     if algorithm == "wcc":
         assert by_first_member(result) == by_first_member(expected)
     else:
-        tolerance = 1e-4 if algorithm in ("pr", "sssp") else 0
+        tolerance = 1e-4 if algorithm in ("pr", "sssp", "lcc") else 0
         np.testing.assert_allclose(
             result, np.where(expected == UNREACHED, np.inf, expected), tolerance
         )
@@ -89,3 +91,36 @@ def test_real_graphs_agree_with_igraph_and_scipy(data, name):
 
     labels = gx.leiden(g)
     assert gx.modularity(g, labels) == pytest.approx(other.modularity(labels.tolist(), "weight"))
+
+
+@pytest.mark.parametrize(
+    ("name", "directed", "strong", "clustering", "diameter"),
+    [
+        ("wiki-Vote.txt", True, 1300, 0.1409, 7),
+        ("email-Eu-core.txt.gz", True, 803, 0.3994, 7),
+        ("facebook_combined.txt", False, 4039, 0.6055, 8),
+    ],
+)
+def test_snaps_published_figures(data, name, directed, strong, clustering, diameter):
+    g = gx.read(data / "graphs" / name, directed=directed)
+    assert np.bincount(gx.strongly_connected_components(g)).max() == strong
+    assert gx.clustering(g.to_undirected()).mean() == pytest.approx(clustering, abs=5e-5)
+    assert gx.diameter(g, direction="both") == diameter
+
+
+@pytest.mark.filterwarnings("ignore:More than 30% of hub or authority scores are zeros")
+@pytest.mark.parametrize("name", ["email-Eu-core.txt.gz", "openflights/routes.dat"])
+def test_centralities_of_real_graphs_agree_with_igraph(data, name):
+    g = gx.read(data / "graphs" / name, **REAL[name][0])
+    other, close = to_igraph(g), functools.partial(np.testing.assert_allclose, rtol=1e-9, atol=1e-7)
+    close(gx.betweenness(g, weight=None), other.betweenness())
+    close(
+        gx.harmonic_centrality(g, weight=None),
+        other.harmonic_centrality(mode="out", normalized=False),
+    )
+    close(gx.assortativity(g), other.assortativity_degree())
+    scores = gx.hits(g).authorities
+    close(scores / scores.max(), other.authority_score())
+    simple = other.as_undirected().simplify()
+    close(gx.core_number(g), simple.coreness())
+    close(gx.eccentricity(g, direction="both", weight=None), simple.eccentricity())

@@ -122,6 +122,15 @@ def test_a_window_and_a_stored_graph(tmp_path):
     )
 
 
+def as_rows(result, width):
+    if isinstance(result, gx.VertexValues | tuple):
+        each = result if isinstance(result, tuple) else [result]
+        return list(zip(each[0].ids, *(own.tolist() for own in each), strict=True))
+    if isinstance(result, gx.Graph | pl.DataFrame):
+        return [row[:width] for row in getattr(result, "edges", result).rows()]
+    return [(result,)] if isinstance(result, float) else [(own,) for own in result.tolist()]
+
+
 def test_every_algorithm_is_a_procedure():
     graph = gx.generators.planted_partition(3, 8).with_vertex_columns(part=pl.col("id") // 8)
     assert gx.query(graph, "CALL modularity('part')").item() == gx.modularity(graph, "part")
@@ -129,16 +138,26 @@ def test_every_algorithm_is_a_procedure():
         gx.query(graph, "CALL largest_component()").height
         == gx.largest_component(graph).num_vertices
     )
-    arguments = {"bfs": [3], "shortest_paths": [3], "landmark_distances": [[3, 4]]}
+    graph = graph.to_directed().with_edge_columns(time=pl.int_range(pl.len()) % 7, weight=1)
+    arguments = {
+        **{name: [3] for name in ("bfs", "shortest_paths", "earliest_arrival")},
+        **{name: [3] for name in ("random_walks", "temporal_cycles")},
+        **{name: [[3, 4]] for name in ("landmark_distances", "personalized_pagerank")},
+        "path_between": [3, 20],
+        "similarity": [[1, 2], [3, 4]],
+    }
+    forward = graph.filter_edges(pl.col("src") < pl.col("dst")).ego([3, 20], 1)
     names = {name for name, own in ALGORITHMS.items() if ".algorithms." in own.__module__}
     for name in names - {"modularity", "largest_component"}:
+        own = forward if name in ("topological_order", "bridges", "articulation_points") else graph
         given = arguments.get(name, [])
-        found = gx.query(
-            graph, f"CALL {name}({str(given)[1:-1]}) YIELD node, value RETURN node.id, value"
+        found = gx.query(own, f"CALL {name}({str(given)[1:-1]})")
+        found = found.with_columns(
+            found[column].struct.field("id").alias(column)
+            for column in {"node", "src", "dst"} & set(found.columns)
+            if found.height
         )
-        assert found.rows() == list(
-            zip(graph.ids, getattr(gx, name)(graph, *given).tolist(), strict=True)
-        )
+        assert found.rows() == as_rows(getattr(gx, name)(own, *given), found.width), name
     text = "MATCH (a {id: 5}) CALL pagerank({damping: 0.9, seeds: [a]}) YIELD value RETURN value"
     assert (
         gx.query(graph, text)["value"].to_list()

@@ -1,0 +1,175 @@
+"""Centralities in which a vertex matters as much as those that point at it."""
+
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from graphcore.algorithms.dispatch import Yields, algorithm
+from graphcore.algorithms.linear_operators import sending
+from graphcore.algorithms.perron import leading
+from graphcore.algorithms.strong_components import strongly_connected_components
+from graphcore.arguments import real_number, whole_number
+from graphcore.errors import ConvergenceError, InputError
+from graphcore.graph.graph import Graph
+from graphcore.graph.values import VertexValues
+from graphcore.graph.weights import AUTO, WeightLike, Weights, resolve_weights
+
+
+@algorithm
+def eigenvector_centrality(
+    graph: Graph, *, tolerance: float = 1e-9, max_iterations: int = 5000, weight: WeightLike = AUTO
+) -> VertexValues:
+    """Score each vertex in proportion to the scores of those with edges to it.
+
+    The scores have Euclidean length 1. Components other than the densest get 0, so take
+    `pagerank` or `katz_centrality` for a graph in pieces.
+
+    Parameters
+    ----------
+    graph : Graph
+    tolerance : float
+        A bound on the residual, relative to the eigenvalue.
+    max_iterations : int
+        Raise `ConvergenceError` after so many products.
+    weight : str, array_like, expression or None
+        By default the ``weight`` column, if there is one. Weights must not be negative.
+
+    Returns
+    -------
+    VertexValues
+        ``info`` has the ``eigenvalue`` and the ``iterations``.
+
+    Examples
+    --------
+    >>> g = gx.Graph.from_edges([1, 2], [2, 3], directed=False)
+    >>> gx.eigenvector_centrality(g).round(3).to_dict()
+    {1: 0.5, 2: 0.707, 3: 0.5}
+    """
+    weights, limits = (
+        resolve_weights(graph, weight, strengths=True),
+        _limits(tolerance, max_iterations),
+    )
+    if not _has_cycle(graph, weights):
+        raise InputError(
+            "eigenvector centrality needs an undirected edge or a cycle; "
+            "use pagerank or katz_centrality"
+        )
+    product = sending(graph, weights, "out")
+    value, scores, iterations = leading(product, np.ones(graph.num_vertices), *limits)
+    info = {"eigenvalue": value, "iterations": iterations, "weight": weights.name}
+    return VertexValues.on(graph.index, scores, "eigenvector", **info)
+
+
+@algorithm
+def katz_centrality(
+    graph: Graph,
+    *,
+    alpha: float | None = None,
+    tolerance: float = 1e-9,
+    max_iterations: int = 5000,
+    weight: WeightLike = AUTO,
+) -> VertexValues:
+    """Count the walks that end at each vertex, one of k edges as ``alpha ** k``, from k = 0.
+
+    Parameters
+    ----------
+    graph : Graph
+    alpha : float, optional
+        It must be below one over the adjacency's greatest eigenvalue. The default is half of
+        that, or 0.5 in a graph without cycles.
+    tolerance : float
+        A bound on the relative error of each score.
+    max_iterations : int
+        Raise `ConvergenceError` after so many products.
+    weight : str, array_like, expression or None
+        By default the ``weight`` column, if there is one. Weights must not be negative.
+
+    Returns
+    -------
+    VertexValues
+        ``info`` has the ``alpha`` and the ``iterations``.
+
+    Examples
+    --------
+    >>> gx.katz_centrality(gx.Graph.from_edges([1, 2], [2, 3]), alpha=0.5).to_dict()
+    {1: 1.0, 2: 1.5, 3: 1.75}
+    """
+    weights = resolve_weights(graph, weight, strengths=True)
+    tolerance, limit = _limits(tolerance, max_iterations)
+    product, scores = sending(graph, weights, "out"), np.ones(graph.num_vertices)
+
+    def radius() -> float:
+        start = np.ones_like(scores)
+        return leading(product, start, 1e-9, limit)[0] if _has_cycle(graph, weights) else 0.0
+
+    alpha = 0.5 / (radius() or 1) if alpha is None else real_number("alpha", alpha, 0)
+    term = scores.copy()
+    for iteration in range(1, limit + 1):
+        term = product(term)
+        term *= alpha
+        scores += term
+        # All later terms grow from this one as the scores grow from a vector of ones.
+        if (most := term.max(initial=0)) <= tolerance:
+            info = {"alpha": alpha, "iterations": iteration, "weight": weights.name}
+            return VertexValues.on(graph.index, scores, "katz", **info)
+        if not most < 1e200:
+            break
+    if alpha * (greatest := radius()) >= 1 - 1e-9:
+        raise InputError(f"alpha must be below {1 / greatest:.6g} on this graph, not {alpha:g}")
+    raise ConvergenceError(
+        f"the scores still grow after {iteration:,} iterations; pass a smaller alpha"
+    )
+
+
+class Hits(NamedTuple):
+    """The two scores of `hits`."""
+
+    hubs: VertexValues
+    authorities: VertexValues
+
+
+@algorithm
+def hits(
+    graph: Graph, *, tolerance: float = 1e-9, max_iterations: int = 5000, weight: WeightLike = AUTO
+) -> Annotated[Hits, Yields("id", "hub", "authority")]:
+    """Score hubs, which point at good authorities, and authorities, at which good hubs point.
+
+    Each kind sums to 1, or is all 0 without edges. The arguments are those of
+    `eigenvector_centrality`.
+
+    Examples
+    --------
+    >>> hubs, authorities = gx.hits(gx.Graph.from_edges([1, 2], [3, 3]))
+    >>> hubs.to_dict(), authorities.to_dict()
+    ({1: 0.5, 2: 0.5, 3: 0.0}, {1: 0.0, 2: 0.0, 3: 1.0})
+    """
+    weights, limits = (
+        resolve_weights(graph, weight, strengths=True),
+        _limits(tolerance, max_iterations),
+    )
+    forward, backward = sending(graph, weights, "out"), sending(graph, weights, "in")
+    authorities, iterations = forward(np.ones(graph.num_vertices)), 0
+    if authorities.any():
+        _, authorities, iterations = leading(lambda x: forward(backward(x)), authorities, *limits)
+    info = {"iterations": iterations, "weight": weights.name}
+    return Hits(
+        *(
+            VertexValues.on(graph.index, scores / (scores.sum() or 1), name, **info)
+            for name, scores in (("hub", backward(authorities)), ("authority", authorities))
+        )
+    )
+
+
+def _limits(tolerance: float, max_iterations: int) -> tuple[float, int]:
+    return (
+        real_number("tolerance", tolerance, 1e-15, 1),
+        whole_number("max_iterations", max_iterations, 1),
+    )
+
+
+def _has_cycle(graph: Graph, weights: Weights) -> bool:
+    """Tell whether the greatest eigenvalue is above 0."""
+    if not weights.extremes[0]:
+        graph = graph.filter_edges(weights.values > 0)
+    count = strongly_connected_components(graph).info["count"]
+    return count < graph.num_vertices or bool((graph.topology.src == graph.topology.dst).any())
