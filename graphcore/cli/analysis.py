@@ -10,7 +10,7 @@ import typer
 import graphcore as gx
 from graphcore.cli.inputs import describe_input, graph_command, is_long, parse_vertex
 from graphcore.cli.messages import say
-from graphcore.cli.outputs import ROWS_SHOWN, Output, emit
+from graphcore.cli.outputs import ROWS_SHOWN, Output, emit, emit_top
 from graphcore.errors import InputError
 
 if TYPE_CHECKING:
@@ -63,7 +63,8 @@ def chosen_weight(weight: str | None, unweighted: bool) -> dict[str, Any]:
     return {"weight": weight} if unweighted or weight is not None else {}
 
 
-def _begin(graph: "Graph", weight: str | None, unweighted: bool) -> dict[str, Any]:
+def begin(graph: "Graph", weight: str | None, unweighted: bool) -> dict[str, Any]:
+    """Do as `weight_option` does, and give ``progress=`` too."""
     return weight_option(graph, weight, unweighted) | {"progress": is_long(graph)}
 
 
@@ -106,12 +107,12 @@ def pagerank(
     unweighted: Unweighted = False,
 ) -> None:
     """Rank vertices by PageRank."""
-    options = _begin(graph, weight, unweighted)
+    options = begin(graph, weight, unweighted)
     chosen = [parse_vertex(graph, seed) for seed in seeds] if seeds else None
     rank = gx.pagerank(
         graph, damping=damping, tolerance=tolerance, iterations=iterations, seeds=chosen, **options
     )
-    emit(rank.to_frame(), output, lambda: rank.top(ROWS_SHOWN))
+    emit_top(rank, output)
 
 
 @graph_command
@@ -149,7 +150,7 @@ def shortest_paths(
     unweighted: Unweighted = False,
 ) -> None:
     """Find the weighted distance from a source to each vertex."""
-    options = _begin(graph, weight, unweighted)
+    options = begin(graph, weight, unweighted)
     _search(
         gx.shortest_paths,
         graph,
@@ -185,10 +186,17 @@ def _search(
 
 
 @graph_command
-def components(graph: "Graph", output: Output = None) -> None:
-    """Label each vertex with its connected component, ignoring direction."""
+def components(
+    graph: "Graph",
+    output: Output = None,
+    strong: Annotated[bool, typer.Option("--strong", help="Follow the edges' direction.")] = False,
+) -> None:
+    """Label each vertex with its connected component, by default ignoring direction."""
     describe_input(graph, None)
-    labels = gx.connected_components(graph, progress=is_long(graph))
+    if strong:
+        labels = gx.strongly_connected_components(graph)
+    else:
+        labels = gx.connected_components(graph, progress=is_long(graph))
     say(f"Components: {labels.info['count']:,}.")
     emit(labels.to_frame(), output, lambda: part_sizes(labels).head(ROWS_SHOWN))
 
@@ -204,7 +212,7 @@ def communities(
     unweighted: Unweighted = False,
 ) -> None:
     """Label each vertex with its community."""
-    options = _begin(graph, weight, unweighted)
+    options = begin(graph, weight, unweighted)
     if method is not Method.LABEL_PROPAGATION:
         find = gx.leiden if method is Method.LEIDEN else gx.louvain
         labels = find(graph, resolution=resolution, seed=seed, **options)
@@ -224,7 +232,7 @@ def triangles(graph: "Graph", output: Output = None) -> None:
     describe_input(graph, None)
     counts = gx.triangle_count(graph, progress=is_long(graph))
     say(f"Triangles: {counts.info['total']:,}.")
-    emit(counts.to_frame(), output, lambda: counts.top(ROWS_SHOWN))
+    emit_top(counts, output)
 
 
 def part_sizes(labels: "VertexValues") -> "pl.DataFrame":

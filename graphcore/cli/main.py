@@ -10,7 +10,16 @@ from typing import Annotated
 import typer
 
 import graphcore as gx
-from graphcore.cli import analysis, converting, querying, running, streaming
+from graphcore.cli import (
+    analysis,
+    converting,
+    querying,
+    ranking,
+    routes,
+    running,
+    streaming,
+    structure,
+)
 from graphcore.cli.messages import say, say_error
 from graphcore.errors import GraphError
 
@@ -22,6 +31,9 @@ app = typer.Typer(
 )
 for command in (
     *analysis.COMMANDS,
+    *structure.COMMANDS,
+    *ranking.COMMANDS,
+    *routes.COMMANDS,
     converting.convert,
     querying.query,
     running.run,

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     import polars as pl
     from rich.table import Table
 
+    from graphcore.graph.values import VertexValues
+
 ROWS_SHOWN = 10
 
 
@@ -52,6 +54,16 @@ def emit(
         Console().print(rich_table(shown))
         if shown.height < frame.height:
             say(f"For all {frame.height:,} rows, pass -o FILE or use a pipe.")
+
+
+def emit_rows(frame: "pl.DataFrame", output: Path | None) -> None:
+    """Deliver a table, of which a terminal gets the first rows."""
+    emit(frame, output, lambda: frame.head(ROWS_SHOWN))
+
+
+def emit_top(values: "VertexValues", output: Path | None) -> None:
+    """Deliver scores, of which a terminal gets the highest."""
+    emit(values.to_frame(), output, lambda: values.top(ROWS_SHOWN))
 
 
 def rich_table(frame: "pl.DataFrame") -> "Table":

@@ -13,7 +13,7 @@ import typer
 import graphcore as gx
 from graphcore.cli.inputs import describe_input, graph_command, is_long
 from graphcore.cli.messages import say
-from graphcore.cli.outputs import ROWS_SHOWN, Output, emit
+from graphcore.cli.outputs import Output, emit_rows
 from graphcore.errors import GraphError, InputError, MissingFileError, ProgramError
 
 if TYPE_CHECKING:
@@ -125,7 +125,7 @@ def _deliver(result: Any, name: str, output: Path | None) -> None:
 
     is_values = isinstance(result, gx.VertexValues | gx.Fields)
     frame = result.to_frame() if is_values else as_frame(result, f"what {name} gives")
-    emit(frame, output, lambda: frame.head(ROWS_SHOWN))
+    emit_rows(frame, output)
 
 
 def _parse_param(text: str) -> tuple[str, Any]:
