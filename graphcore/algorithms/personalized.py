@@ -19,11 +19,13 @@ from graphcore.graph.values import VertexValues
 from graphcore.graph.weights import AUTO, WeightLike, resolve_weights
 from graphcore.kernels.arrays import Flags, Floats
 from graphcore.kernels.compile import inline, kernel
+from graphcore.kernels.intrinsics import prefetch
 from graphcore.kernels.rows import Rows, row_sums, weight_at
 from graphcore.kernels.threads import Share, claims, parallel, workers_for
 from graphcore.progress import progress_bar
 
 _LANES = 8
+_LOOKAHEAD = 16
 _RESTARTING, _CHANGE, _MASS = range(3)
 Lanes = tuple[float, float, float, float, float, float, float, float]
 
@@ -38,7 +40,7 @@ def personalized_pagerank(
     weight: WeightLike = AUTO,
     progress: bool = False,
 ) -> VertexValues:
-    """Run ``pagerank(graph, seeds=seeds)`` for each of many sets of seeds, much sooner.
+    """Run ``pagerank(graph, seeds=seeds)`` for many sets of seeds, eight to a pass.
 
     The other arguments are those of `pagerank`.
 
@@ -85,7 +87,7 @@ def personalized_pagerank(
             restarts, sums = np.zeros((size, n, _LANES)), np.ones((size, 3, _LANES))
             for i, seeds in enumerate(own):
                 restarts[i // _LANES, seeds, i % _LANES] = 1 / len(seeds)
-            shares, is_open = np.zeros((size, n * _LANES)), np.ones(size, bool)
+            shares, is_open = _aligned_zeros(size, n * _LANES), np.ones(size, bool)
             for done in range(limit):
                 job = (*walk, restarts, is_open, shares, sums)
                 parallel(_sweep, size, *job, grain=1, work=work * size)
@@ -101,6 +103,12 @@ def personalized_pagerank(
                 ranks[first + i] = shares[block, lane::_LANES] * divisors / sums[block, _MASS, lane]
             report((first + width) / len(sets))
     return VertexValues.on(graph.index, ranks.T, "pagerank", weight=weights.name)
+
+
+def _aligned_zeros(rows: int, width: int) -> Floats:
+    """Start on a cache line, or every vertex's shares would straddle two."""
+    room = np.zeros(rows * width + _LANES)
+    return room[-room.ctypes.data // 8 % _LANES :][: rows * width].reshape(rows, width)
 
 
 @inline
@@ -138,7 +146,8 @@ def _sweep(
         for v in range(len(strengths)):
             total, at = zeros, _LANES * v
             for slot in range(incoming.starts[v], incoming.ends[v]):
-                u = incoming.indices[slot]
+                u, soon = incoming.indices[slot], min(slot + _LOOKAHEAD, len(incoming.indices) - 1)
+                prefetch(shares, _LANES * incoming.indices[soon])
                 total = _add(total, shares, _LANES * u, weight_at(weights, slot))
             divisor = strengths[v] if strengths[v] else 1.0
             for lane in range(_LANES):
