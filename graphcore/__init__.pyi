@@ -1,5 +1,6 @@
 from . import catalog as catalog
 from . import generators as generators
+from . import plot as plot
 from . import streaming as streaming
 from .algorithms.acyclic import find_cycle as find_cycle
 from .algorithms.acyclic import topological_order as topological_order

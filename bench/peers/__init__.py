@@ -10,3 +10,7 @@ ITERATIONS = 20
 TOLERANCE = 1e-6
 # The change between iterations at which the error is within TOLERANCE.
 LAST_CHANGE = TOLERANCE * (1 - DAMPING) / DAMPING
+SPECTRAL_TOLERANCE = 1e-9
+# How many sources a sample or a matrix has, and how many sets of seeds, walks and steps there are.
+SOURCES, SEED_SETS, WALKS, STEPS = 32, 16, 10_000, 80
+BEST = 10

@@ -2,13 +2,14 @@ import networkit as nk
 import numpy as np
 
 import graphcore as gx
-from bench.peers import DAMPING, ITERATIONS, LAST_CHANGE
+from bench.peers import DAMPING, ITERATIONS, LAST_CHANGE, SOURCES, SPECTRAL_TOLERANCE
+from bench.workloads import katz_alpha, pairs, some_vertices
 
 nk.setNumberOfThreads(gx.get_threads())
 
 
 def graph(work):
-    return nk.GraphFromCoo((work.src, work.dst), n=work.n)
+    return nk.GraphFromCoo((work.src, work.dst), n=work.n, directed=work.directed)
 
 
 def weighted_graph(work):
@@ -72,3 +73,98 @@ def label_propagation(work):
 def leiden(work):
     g = work.once(graph)
     return lambda: nk.community.ParallelLeiden(g).run(), _labels
+
+
+def _scores(algorithm):
+    return np.array(algorithm.scores())
+
+
+def _halves(algorithm):
+    return _scores(algorithm) / 2
+
+
+def _job(algorithm, convert, *arguments, build=graph, **options):
+    def prepare(work):
+        g = work.once(build)
+        return lambda: algorithm(g, *arguments, **options).run(), convert
+
+    return prepare
+
+
+def _indexed_graph(work):
+    g = graph(work)
+    g.indexEdges()
+    return g
+
+
+strong_components = _job(nk.components.StronglyConnectedComponents, _labels)
+clustering = _job(nk.centrality.LocalClusteringCoefficient, _scores, turbo=True)
+core_number = _job(nk.centrality.CoreDecomposition, _scores)
+spanning_forest = _job(nk.graph.KruskalMSF, lambda own: own.getTotalWeight(), build=weighted_graph)
+diameter = _job(
+    nk.distance.Diameter, lambda own: own.getDiameter()[0], nk.distance.DiameterAlgo.EXACT
+)
+betweenness = _job(nk.centrality.Betweenness, _halves)
+weighted_betweenness = _job(nk.centrality.Betweenness, _halves, build=weighted_graph)
+edge_betweenness = _job(
+    nk.centrality.Betweenness,
+    lambda own: np.sort(own.edgeScores()) / 2,
+    build=_indexed_graph,
+    computeEdgeCentrality=True,
+)
+closeness = _job(nk.centrality.Closeness, _scores, True, nk.centrality.ClosenessVariant.STANDARD)
+harmonic = _job(nk.centrality.HarmonicCloseness, _scores, normalized=False)
+
+
+def topological_order(work):
+    g = work.once(graph)
+    return lambda: nk.graphtools.topologicalSort(g), len
+
+
+def _degrees(work):
+    return np.bincount(np.concatenate([work.src, work.dst]), minlength=work.n)
+
+
+def triangles(work):
+    degrees = work.once(_degrees)
+    return clustering(work)[0], lambda own: _scores(own) * degrees * (degrees - 1) / 2
+
+
+def assortativity(work):
+    degrees = work.once(_degrees).astype(float).tolist()
+    return _job(nk.correlation.Assortativity, lambda own: own.getCoefficient(), degrees)(work)
+
+
+def sampled_betweenness(work):
+    # It draws its own sources, so there is nothing to compare.
+    return _job(nk.centrality.EstimateBetweenness, lambda _: None, SOURCES, parallel=True)(work)
+
+
+def katz(work):
+    alpha = work.once(katz_alpha)
+    # It leaves out the walk without edges.
+    return _job(nk.centrality.KatzCentrality, lambda _: None, alpha, 1, SPECTRAL_TOLERANCE)(work)
+
+
+def similarity(work):
+    g, given = work.once(graph), list(map(tuple, work.once(pairs).T.tolist()))
+    return (
+        lambda: nk.linkprediction.JaccardIndex(g).runOn(given),
+        lambda found: [score for _, score in found],
+    )
+
+
+def hop_matrix(work, build=graph):
+    return _job(nk.distance.SPSP, _distances, some_vertices(work, SOURCES), build=build)(work)
+
+
+def distance_matrix(work):
+    return hop_matrix(work, weighted_graph)
+
+
+def path_between(work):
+    g, ends = work.once(weighted_graph), np.reshape(some_vertices(work, 20), (-1, 2)).tolist()
+    return (
+        lambda: [nk.distance.BidirectionalDijkstra(g, *own).run() for own in ends],
+        lambda searches: [own.getDistance() for own in searches],
+    )

@@ -1,12 +1,23 @@
 import numpy as np
 from scipy import sparse
-from scipy.sparse import csgraph
+from scipy.sparse import csgraph, linalg
 
-from bench.peers import DAMPING, ITERATIONS, LAST_CHANGE
+from bench.peers import (
+    DAMPING,
+    ITERATIONS,
+    LAST_CHANGE,
+    SEED_SETS,
+    SOURCES,
+    SPECTRAL_TOLERANCE,
+)
+from bench.workloads import katz_alpha, some_vertices
 
 
 def matrix(work, weight=None):
     data = np.ones(len(work.src)) if weight is None else weight
+    if work.directed:
+        ends = (work.src.astype(np.int32), work.dst.astype(np.int32))
+        return sparse.csr_array((data, ends), shape=(work.n, work.n))
     ends = (
         np.concatenate([work.src, work.dst], dtype=np.int32),
         np.concatenate([work.dst, work.src], dtype=np.int32),
@@ -64,3 +75,66 @@ def components(work):
     a = work.once(matrix)
     # On a symmetric matrix the strong components are the same, and need no transpose.
     return lambda: csgraph.connected_components(a, connection="strong"), lambda result: result[1]
+
+
+strong_components = components
+
+
+def spanning_forest(work):
+    upper = sparse.triu(work.once(weighted_matrix), format="csr")
+    return lambda: csgraph.minimum_spanning_tree(upper), lambda tree: tree.sum()
+
+
+def leading_vector(multiply, n):
+    """ARPACK around any routine that multiplies by a symmetric matrix."""
+    operator = linalg.LinearOperator((n, n), multiply, dtype=float)
+    found = linalg.eigsh(operator, 1, which="LA", v0=np.ones(n), tol=SPECTRAL_TOLERANCE)
+    return np.abs(found[1].ravel())
+
+
+def eigenvector(work):
+    a = work.once(matrix)
+    return lambda: leading_vector(a.dot, work.n), np.asarray
+
+
+def hits(work):
+    a = work.once(matrix)
+    return lambda: leading_vector(lambda x: a.T @ (a @ x), work.n), np.asarray
+
+
+def katz_series(multiply, n, alpha):
+    scores, term = np.ones(n), np.ones(n)
+    while term.max() > SPECTRAL_TOLERANCE:
+        term = alpha * multiply(term)
+        scores += term
+    return scores
+
+
+def katz(work):
+    a, alpha = work.once(matrix), work.once(katz_alpha)
+    return lambda: katz_series(a.dot, work.n, alpha), np.asarray
+
+
+def personalized_pagerank(work):
+    a, seeds = work.once(matrix), (some_vertices(work, SEED_SETS), np.arange(SEED_SETS))
+
+    def run():
+        walk, ranks = a / np.maximum(np.diff(a.indptr), 1) * DAMPING, np.zeros((work.n, SEED_SETS))
+        walk, ranks[seeds] = walk.tocsr(), 1
+        while True:
+            previous, ranks = ranks, walk @ ranks
+            ranks[seeds] += 1 - DAMPING
+            if np.abs(ranks - previous).sum(axis=0).max() <= LAST_CHANGE:
+                return ranks
+
+    return run, np.asarray
+
+
+def distance_matrix(work):
+    a, sources = work.once(weighted_matrix), some_vertices(work, SOURCES)
+    return lambda: csgraph.dijkstra(a, indices=sources), np.asarray
+
+
+def adjacency_products(work):
+    a, vector = work.once(matrix), np.arange(work.n, dtype=float)
+    return lambda: [a @ vector for _ in range(ITERATIONS)][-1], np.asarray

@@ -72,7 +72,7 @@ def betweenness(
     chosen, scale = _sources(graph, samples, sources, seed)
     if flag("normalized", normalized):
         scale *= (2 - graph.directed) / max((graph.num_vertices - 1) * (graph.num_vertices - 2), 1)
-    totals, used = _flows(graph, chosen, weight, progress, by_edge=False)
+    totals, used = flows(graph, chosen, weight, by_edge=False, progress=progress)
     return VertexValues.on(graph.index, totals * scale, "betweenness", weight=used)
 
 
@@ -102,8 +102,7 @@ def edge_betweenness(
     chosen, scale = _sources(graph, samples, sources, seed)
     if flag("normalized", normalized):
         scale *= (2 - graph.directed) / max(graph.num_vertices * (graph.num_vertices - 1), 1)
-    by_slot, _ = _flows(graph, chosen, weight, progress, by_edge=True)
-    totals = np.bincount(graph.csr.edge_ids, by_slot, graph.num_edges)
+    totals, _ = flows(graph, chosen, weight, by_edge=True, progress=progress)
     return graph.parts.edge_keys().with_columns(betweenness=pl.Series(totals * scale))
 
 
@@ -134,9 +133,16 @@ class _Paths(NamedTuple):
     counts: Floats
 
 
-def _flows(
-    graph: Graph, sources: Vertices, weight: WeightLike, progress: bool, *, by_edge: bool
+def flows(
+    graph: Graph,
+    sources: Vertices,
+    weight: WeightLike,
+    *,
+    by_edge: bool,
+    tie: float = _TIE,
+    progress: bool = False,
 ) -> tuple[Floats, str | None]:
+    """Add up what the paths from some sources carry, and name the weight that was used."""
     weights = resolve_lengths(graph, weight, sign="positive")
     n, rows, lengths = graph.num_vertices, graph.csr.rows, weights.in_rows(graph.csr)
     work, slots = len(sources) * work_of_a_search(graph), len(rows.indices)
@@ -153,10 +159,12 @@ def _flows(
     totals = np.zeros((workers, slots if by_edge else n, 2), np.int64)
     unit = 2.0 ** (62 - len(sources).bit_length())
     with progress_bar(progress, "Betweenness") as report:
-        job = (rows, lengths, sources, searches, paths, by_edge, unit, totals)
+        job = (rows, lengths, tie, sources, searches, paths, by_edge, unit, totals)
         parallel(_add_flows, len(sources), *job, grain=1, work=work, workers=workers, report=report)
     whole, fraction = totals.sum(axis=0).T
-    return whole + fraction / unit, weights.name
+    sums: Any = whole + fraction / unit
+    sums = np.bincount(graph.csr.edge_ids, sums, graph.num_edges) if by_edge else sums
+    return sums, weights.name
 
 
 @kernel
@@ -164,6 +172,7 @@ def _add_flows(
     share: Share,
     rows: Rows,
     lengths: Floats,
+    tie: float,
     sources: Vertices,
     searches: Searches,
     scratch: _Paths,
@@ -178,7 +187,7 @@ def _add_flows(
     for i, _, _ in claims(share):
         if len(lengths):
             size = search(rows, lengths, sources[i], searches, w)
-            _record_by_length(rows, lengths, searches.distances[w], paths, size)
+            _record_by_length(rows, lengths, tie, searches.distances[w], paths, size)
             forget(searches, w, size)
         else:
             size = _record_by_depth(rows, lengths, sources[i], paths)
@@ -212,7 +221,7 @@ def _record_by_depth(rows: Rows, no_lengths: Floats, source: int, paths: _Paths)
 
 @inline
 def _record_by_length(
-    rows: Rows, lengths: Floats, distances: Floats, paths: _Paths, size: int
+    rows: Rows, lengths: Floats, tie: float, distances: Floats, paths: _Paths, size: int
 ) -> None:
     end = 0
     for i in range(size):
@@ -220,7 +229,7 @@ def _record_by_length(
         paths.ranks[u] = i
         for slot in range(rows.starts[u], rows.ends[u]):
             v = rows.indices[slot]
-            if distances[u] + lengths[slot] <= distances[v] * _TIE and paths.ranks[v] == _FAR:
+            if distances[u] + lengths[slot] <= distances[v] * tie and paths.ranks[v] == _FAR:
                 paths.slots[end], end = slot, end + 1
         paths.bounds[i + 1] = end
 

@@ -13,7 +13,7 @@ from graphcore.algorithms.dispatch import algorithm
 from graphcore.algorithms.partitions import numbered
 from graphcore.graph.graph import Graph
 from graphcore.graph.values import VertexValues
-from graphcore.kernels.arrays import MAX_VERTICES, Offsets, Vertices
+from graphcore.kernels.arrays import MAX_VERTICES, Flags, Offsets, Vertices
 from graphcore.kernels.compile import functor
 from graphcore.kernels.depth_first import depth_first
 from graphcore.kernels.frontier import UNREACHED
@@ -24,6 +24,7 @@ from graphcore.progress import silent
 # The number of a vertex whose component is known, which lowers no other's.
 _DONE = MAX_VERTICES
 _DENSE_DEGREE = 4
+_WAITING, _FINISHED = range(2)
 
 
 @algorithm
@@ -43,7 +44,7 @@ def strongly_connected_components(graph: Graph) -> VertexValues:
     if not graph.directed:
         return connected_components(graph)
     n, rows = graph.num_vertices, graph.csr.rows
-    numbers, labels = np.zeros(n, np.int32), np.empty(n, np.int32)
+    is_known = None
     if graph.csc.is_built and graph.num_edges > max(_DENSE_DEGREE * n, MIN_PARALLEL_WORK):
         back = graph.csc.rows
         hub = np.minimum(rows.ends - rows.starts, back.ends - back.starts).argmax()
@@ -51,11 +52,20 @@ def strongly_connected_components(graph: Graph) -> VertexValues:
             traverse(*ways, np.array([hub], np.int32), np.inf, UNREACHED, silent)
             for ways in ((rows, back), (back, rows))
         )
-        numbers[forward + backward < np.inf], labels[:] = _DONE, hub
-    visitor = _Tarjan(numbers, labels, np.empty(n, np.int32), np.zeros(1, np.int64))
-    depth_first(rows, numbers, visitor)
+        is_known = forward + backward < np.inf
+    labels = in_finishing_order(graph, is_known)
     count = numbered(labels, n)
     return VertexValues.on(graph.index, labels.astype(np.int64), "component", count=count)
+
+
+def in_finishing_order(graph: Graph, is_known: Flags | None = None) -> Vertices:
+    """Label components so that edges lead to lower ones, after one that may be known already."""
+    n = graph.num_vertices
+    numbers, labels, counts = np.zeros(n, np.int32), np.zeros(n, np.int32), np.zeros(2, np.int64)
+    if is_known is not None:
+        numbers[is_known], counts[_FINISHED] = _DONE, 1
+    depth_first(graph.csr.rows, numbers, _Tarjan(numbers, labels, np.empty(n, np.int32), counts))
+    return labels
 
 
 @functor
@@ -63,11 +73,11 @@ class _Tarjan(NamedTuple):
     numbers: Vertices
     labels: Vertices
     waiting: Vertices
-    size: Offsets
+    counts: Offsets
 
     def enter(self, v: int, depth: int) -> None:
-        self.waiting[self.size[0]] = v
-        self.size[0] += 1
+        self.waiting[self.counts[_WAITING]] = v
+        self.counts[_WAITING] += 1
 
     def meet(self, path: Vertices, depth: int, v: int, low: int) -> int:
         return min(low, self.numbers[v])
@@ -75,7 +85,8 @@ class _Tarjan(NamedTuple):
     def leave(self, path: Vertices, depth: int, low: int) -> int:
         root = path[depth]
         while low == self.numbers[root]:
-            self.size[0] -= 1
-            v = self.waiting[self.size[0]]
-            self.numbers[v], self.labels[v] = _DONE, root
+            self.counts[_WAITING] -= 1
+            v = self.waiting[self.counts[_WAITING]]
+            self.numbers[v], self.labels[v] = _DONE, self.counts[_FINISHED]
+            self.counts[_FINISHED] += v == root
         return low

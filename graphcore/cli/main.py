@@ -13,6 +13,7 @@ import graphcore as gx
 from graphcore.cli import (
     analysis,
     converting,
+    drawing,
     querying,
     ranking,
     routes,
@@ -35,6 +36,7 @@ for command in (
     *ranking.COMMANDS,
     *routes.COMMANDS,
     converting.convert,
+    drawing.draw,
     querying.query,
     running.run,
     streaming.stream,

@@ -10,6 +10,7 @@ import polars as pl
 from graphcore.errors import InputError, InputTypeError
 from graphcore.graph import building, matrices
 from graphcore.graph.columns import Properties, evaluate, refuse_reserved
+from graphcore.graph.display import ROWS_SHOWN, html_table
 from graphcore.graph.index import Key, VertexIndex
 from graphcore.graph.operators import (
     directions,
@@ -547,6 +548,15 @@ class Graph:
 
     def __repr__(self) -> str:
         return f"<Graph: {self.parts.describe()}>"
+
+    def _repr_html_(self) -> str:
+        n, m, src, dst = self.num_vertices, self.num_edges, self.topology.src, self.topology.dst
+        ids = self.index.frame(np.arange(min(n, ROWS_SHOWN)))
+        ends = self.index.pairs(src[:ROWS_SHOWN], dst[:ROWS_SHOWN])
+        vertices = _keyed(ids, self.vertex_properties.frame().head(ROWS_SHOWN))
+        edges = _keyed(ends, self.edge_properties.frame().head(ROWS_SHOWN))
+        outline = f"Graph: {self.parts.describe()}"
+        return html_table(outline, vertices, n) + html_table("Edges", edges, m)
 
 
 def _keyed(keys: pl.DataFrame, properties: pl.DataFrame) -> pl.DataFrame:

@@ -13,6 +13,7 @@ import polars as pl
 
 from graphcore.arguments import whole_number
 from graphcore.errors import InputError
+from graphcore.graph.display import ROWS_SHOWN, html_table
 from graphcore.graph.ids import Ids, as_id_column
 from graphcore.graph.index import Key, VertexIndex
 from graphcore.graph.tables import as_series, rename_reserved
@@ -41,7 +42,6 @@ _PAIRING_FUNCTIONS = frozenset(
         *("stack", "vstack", "column_stack", "copyto", "putmask", "sum", "mean", "max", "min"),
     )
 )
-_REPR_EDGE_ITEMS = 5
 
 
 class VertexValues(np.ndarray[Any, np.dtype[Any]]):
@@ -303,7 +303,7 @@ class VertexValues(np.ndarray[Any, np.dtype[Any]]):
     def __repr__(self) -> str:
         if self._index is None:
             return repr(np.asarray(self))
-        count, edge = len(self), _REPR_EDGE_ITEMS
+        count, edge = len(self), ROWS_SHOWN
         shown = np.arange(count) if count <= 2 * edge else np.r_[:edge, count - edge : count]
         keys = [str(key) for key in self._index.keys(shown).tolist()]
         width = max(map(len, keys), default=0)
@@ -311,6 +311,14 @@ class VertexValues(np.ndarray[Any, np.dtype[Any]]):
         if count > len(shown):
             lines.insert(edge, "...")
         return "\n".join([f"VertexValues {self.name!r}: {count:,} vertices, {self.dtype}", *lines])
+
+    def _repr_html_(self) -> str | None:
+        if self._index is None:
+            return None
+        first = np.arange(min(len(self), 2 * ROWS_SHOWN))
+        keys, values = self._index.frame(first), pl.Series(self.name, self[first].tolist())
+        rows = keys.hstack(rename_reserved(values.to_frame(), keys.columns))
+        return html_table(repr(self).partition("\n")[0], rows, len(self))
 
     def __str__(self) -> str:
         return repr(self) if self._index is not None else str(np.asarray(self))

@@ -94,16 +94,38 @@ def test_real_graphs_agree_with_igraph_and_scipy(data, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "directed", "strong", "clustering", "diameter"),
+    ("name", "options", "strong", "triangles"),
     [
-        ("wiki-Vote.txt", True, 1300, 0.1409, 7),
-        ("email-Eu-core.txt.gz", True, 803, 0.3994, 7),
-        ("facebook_combined.txt", False, 4039, 0.6055, 8),
+        ("NDwww.zip", {}, 53_968, 8_910_005),
+        ("PP-Pathways_ppi.csv.gz", {"directed": False}, 21_521, 2_394_644),
+        ("wiki-Vote.txt", {}, 1300, 608_389),
+        ("facebook_combined.txt", {"directed": False}, 4039, 1_612_010),
+        ("bremen_dist.gr", ROADS, 33_151, 1147),
+        ("bremen_time.gr", ROADS, 33_151, 1147),
+        ("openflights/routes.dat", {"src": 2, "dst": 4}, 3354, 101_117),
+        ("email-Eu-core.txt.gz", {}, 803, 105_461),
+        ("Yeast.zip", {"member": "YeastS.net"}, 2224, 3530),
+        ("power.gml.zip", {}, 4941, 651),
+        ("football.gml", {}, 115, 810),
+        ("polbooks.gml", {}, 105, 560),
     ],
 )
-def test_snaps_published_figures(data, name, directed, strong, clustering, diameter):
-    g = gx.read(data / "graphs" / name, directed=directed)
+def test_the_largest_strong_component_and_the_triangles(data, name, options, strong, triangles):
+    g = gx.read(data / "graphs" / name, **options)
     assert np.bincount(gx.strongly_connected_components(g)).max() == strong
+    assert gx.triangle_count(g).info["total"] == triangles
+
+
+@pytest.mark.parametrize(
+    ("name", "directed", "clustering", "diameter"),
+    [
+        ("wiki-Vote.txt", True, 0.1409, 7),
+        ("email-Eu-core.txt.gz", True, 0.3994, 7),
+        ("facebook_combined.txt", False, 0.6055, 8),
+    ],
+)
+def test_snaps_published_figures(data, name, directed, clustering, diameter):
+    g = gx.read(data / "graphs" / name, directed=directed)
     assert gx.clustering(g.to_undirected()).mean() == pytest.approx(clustering, abs=5e-5)
     assert gx.diameter(g, direction="both") == diameter
 

@@ -1,0 +1,28 @@
+"""What the pictures on Matplotlib share. Users' text is never read as mathematics or TeX."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from graphcore.interop.tables import library
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
+
+
+def given_or_new(ax: "Axes | None", size: tuple[float, float] | None = None) -> "Axes":
+    """Give the axes to draw on."""
+    if ax is None:
+        _, ax = library("matplotlib.pyplot", "plot").subplots(figsize=size, layout="constrained")
+    return ax
+
+
+def add_legend(ax: "Axes", handles: Sequence[Any], texts: Sequence[str], title: str) -> None:
+    """Put a legend beside the axes."""
+    # Matplotlib would leave out a text that starts with an underscore.
+    blanks = [" "] * len(texts)
+    legend = ax.legend(handles, blanks, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+    legend.set_title(title)
+    for shown, text in zip([legend.get_title(), *legend.get_texts()], [title, *texts], strict=True):
+        shown.set(text=text, **LITERAL)
