@@ -132,7 +132,8 @@ def triangles(work):
 
 def assortativity(work):
     degrees = work.once(_degrees).astype(float).tolist()
-    return _job(nk.correlation.Assortativity, lambda own: own.getCoefficient(), degrees)(work)
+    # It takes an undirected edge in one direction only, which gives another figure.
+    return _job(nk.correlation.Assortativity, lambda _: None, degrees)(work)
 
 
 def sampled_betweenness(work):
