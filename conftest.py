@@ -15,6 +15,8 @@ def _doctest_setting(request, doctest_namespace):
         import polars as pl
 
         doctest_namespace.update(gx=gx, np=np, pl=pl, Path=Path)
+        if request.node.name.startswith("graphcore.distributed"):
+            doctest_namespace["client"] = request.getfixturevalue("client")
         request.getfixturevalue("monkeypatch").chdir(request.getfixturevalue("tmp_path"))
 
 
@@ -24,3 +26,12 @@ def data():
     if "GRAPHCORE_TEST_DATA" not in os.environ:
         pytest.skip("GRAPHCORE_TEST_DATA is not set")
     return Path(os.environ["GRAPHCORE_TEST_DATA"])
+
+
+@pytest.fixture(scope="session")
+def client():
+    """Two worker processes on loopback."""
+    from tests.distributed.clusters import start_cluster
+
+    with start_cluster(2) as connected:
+        yield connected

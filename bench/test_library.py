@@ -84,18 +84,23 @@ def test_library_in_gap(shaped, tmp_path):
 @pytest.mark.parametrize("function", [nx.betweenness_centrality, nx.community.louvain_communities])
 def test_the_networkx_backend(function):
     path = Path(os.environ["GRAPHCORE_TEST_DATA"], "graphs", "facebook_combined.txt")
-    graph, times = nx.read_edgelist(path), []
+    graph, ours, theirs = nx.read_edgelist(path), [], []
 
-    def through_the_backend():
+    def through_the_backend(seed):
         graph.__networkx_cache__.clear()
-        return function(graph, backend="graphcore")
+        return function(graph, seed=seed, backend="graphcore")
 
-    found, expected = through_the_backend(), timed(lambda: function(graph), times)
-    if isinstance(found, dict):
-        assert found == pytest.approx(expected)
-    else:
-        scores = [nx.community.modularity(graph, own) for own in (found, expected)]
-        assert scores[0] > scores[1] - 0.005
-        times.append(least_time(lambda: function(graph)))
-    ratio = min(times) / least_time(through_the_backend, 20)
+    # Louvain's time depends on its seed.
+    for seed in range(1 if function is nx.betweenness_centrality else 10):
+        found, expected = (
+            through_the_backend(seed),
+            timed(lambda s=seed: function(graph, seed=s), theirs),
+        )
+        ours.append(least_time(functools.partial(through_the_backend, seed), 3))
+        if isinstance(found, dict):
+            assert found == pytest.approx(expected)
+        else:
+            scores = [nx.community.modularity(graph, own) for own in (found, expected)]
+            assert scores[0] > scores[1] - 0.005
+    ratio = sum(theirs) / sum(ours)
     ledger.ratio("NetworkX / its backend, converting", function.__name__, ratio, "at least 20x")

@@ -1,4 +1,5 @@
 from . import catalog as catalog
+from . import distributed as distributed
 from . import generators as generators
 from . import plot as plot
 from . import streaming as streaming
@@ -20,6 +21,7 @@ from .algorithms.earliest_arrival import earliest_arrival as earliest_arrival
 from .algorithms.eccentricity import diameter as diameter
 from .algorithms.eccentricity import eccentricity as eccentricity
 from .algorithms.hop_attenuation import hop_attenuation as hop_attenuation
+from .algorithms.katz import katz_centrality as katz_centrality
 from .algorithms.label_propagation import label_propagation as label_propagation
 from .algorithms.landmarks import landmark_distances as landmark_distances
 from .algorithms.largest_component import largest_component as largest_component
@@ -37,7 +39,6 @@ from .algorithms.similarity import similarity as similarity
 from .algorithms.spanning_forest import minimum_spanning_forest as minimum_spanning_forest
 from .algorithms.spectral import eigenvector_centrality as eigenvector_centrality
 from .algorithms.spectral import hits as hits
-from .algorithms.spectral import katz_centrality as katz_centrality
 from .algorithms.strong_components import (
     strongly_connected_components as strongly_connected_components,
 )

@@ -153,3 +153,16 @@ class TimeLimitError(GraphError, TimeoutError):
 
 class QueryWarning(UserWarning):
     """A query names a label, type or property that the graph does not have."""
+
+
+def needs_collecting(what: str) -> InputTypeError:
+    """Make the error for something that does not work on partitions."""
+    return InputTypeError(
+        f"{what} is not available on partitions; collect() brings the whole to this machine"
+    )
+
+
+def refuse_partitioned(graph: object, what: str) -> None:
+    """Raise that error if a graph is partitioned."""
+    if type(graph).__name__ == "PartitionedGraph":
+        raise needs_collecting(what)

@@ -9,9 +9,11 @@ from graphcore.algorithms.dispatch import algorithm
 from graphcore.algorithms.partitions import complete_labels
 from graphcore.errors import InputError
 from graphcore.graph.graph import Graph
-from graphcore.kernels.arrays import Floats, Vertices
+from graphcore.kernels.adjacency import Adjacency
+from graphcore.kernels.arrays import Array, Floats, Vertices, edge_id_type
 from graphcore.kernels.compile import kernel
 from graphcore.kernels.numbering import take
+from graphcore.kernels.rows import Rows
 from graphcore.kernels.threads import Share, claims, count_chunks, parallel
 
 
@@ -41,20 +43,24 @@ def assortativity(graph: Graph, *, values: Any = None, labels: Any = None) -> fl
     if values is not None and labels is not None:
         raise InputError("pass either values= (numbers) or labels= (categories), not both")
     src, dst, m = graph.topology.src, graph.topology.dst, graph.num_edges
-    degrees = [np.diff(side.indptr).astype(float) for side in (graph.csr, graph.csc)]
-    shares = [own / max(own.sum(), 1) for own in degrees]
     if labels is not None:
         distinct, codes = complete_labels(graph, labels, "labels")
-        outward, inward = (np.bincount(codes, own, len(distinct)) for own in shares)
+        degrees = (np.diff(side.indptr) for side in (graph.csr, graph.csc))
+        outward, inward = (
+            np.bincount(codes, own, len(distinct)) / max(own.sum(), 1) for own in degrees
+        )
         if np.count_nonzero(outward + inward) < 2:
             return math.nan
         chance = float((outward * inward).sum())
         return (float(np.mean(take(codes, src) == take(codes, dst))) - chance) / (1 - chance)
-    numbers = degrees if values is None else [_finite(graph, values)] * 2
-    first, second = map(_standardized, numbers, shares)
+    if not m:
+        return math.nan
+    given = None if values is None else _finite(graph, values)
+    first = _centred(graph.csr, given, src[0])
+    second = _centred(graph.csc, given, dst[0]) if graph.directed else first
     sums = np.zeros(count_chunks(m))
-    parallel(_add_products, m, src, dst, first, second, sums)
-    return float(np.clip(sums.sum() / m, -1, 1)) if m else math.nan
+    parallel(_add_products, m, src, dst, *first[:2], *second[:2], sums)
+    return float(np.clip(sums.sum() / m / (first[2] * second[2] or math.nan), -1, 1))
 
 
 def _finite(graph: Graph, values: Any) -> Floats:
@@ -64,19 +70,39 @@ def _finite(graph: Graph, values: Any) -> Floats:
     return numbers
 
 
-def _standardized(numbers: Floats, shares: Floats) -> Floats:
+def _centred(side: Adjacency, given: Floats | None, some_end: int) -> tuple[Array, float, float]:
+    """Give the numbers or else the degrees, with their mean and deviation over one side's ends."""
+    starts, ends, _ = side.rows
+    # Narrow degrees stay in the cache while the edges look them up.
+    narrow = edge_id_type(int(ends[-1]))
+    numbers = np.subtract(ends, starts, dtype=narrow, casting="unsafe") if given is None else given
     # Starting from one of the numbers makes the spread of equal numbers exactly zero.
-    centred = numbers - (numbers[shares.argmax()] if len(numbers) else 0)
-    centred -= (centred * shares).sum()
-    return centred / (math.sqrt((centred**2 * shares).sum()) or math.nan)
+    mean = numbers[some_end] + _moments(side.rows, numbers, float(numbers[some_end]))[0]
+    return numbers, mean, math.sqrt(_moments(side.rows, numbers, mean)[1])
+
+
+@kernel
+def _moments(rows: Rows, numbers: Array, origin: float) -> tuple[float, float]:
+    first = second = 0.0
+    for v in range(len(numbers)):
+        weighted = (numbers[v] - origin) * (rows.ends[v] - rows.starts[v])
+        first, second = first + weighted, second + weighted * (numbers[v] - origin)
+    return first / len(rows.indices), second / len(rows.indices)
 
 
 @kernel
 def _add_products(
-    share: Share, src: Vertices, dst: Vertices, first: Floats, second: Floats, sums: Floats
+    share: Share,
+    src: Vertices,
+    dst: Vertices,
+    first: Array,
+    first_mean: float,
+    second: Array,
+    second_mean: float,
+    sums: Floats,
 ) -> None:
     for chunk, lo, hi in claims(share):
         total = 0.0
         for edge in range(lo, hi):
-            total += first[src[edge]] * second[dst[edge]]
+            total += (first[src[edge]] - first_mean) * (second[dst[edge]] - second_mean)
         sums[chunk] = total

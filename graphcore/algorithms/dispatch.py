@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeVar, cast
 
 import polars as pl
 
-from graphcore.errors import InputTypeError
+from graphcore.errors import InputTypeError, refuse_partitioned
 from graphcore.graph.graph import Graph
 from graphcore.kernels.arrays import Array
 
@@ -33,6 +33,7 @@ def algorithm(function: Function) -> Function:
 
     @functools.singledispatch
     def forms(graph: object, *_: Any, **__: Any) -> Any:
+        refuse_partitioned(graph, function.__name__)
         raise InputTypeError(
             f"{function.__name__} needs a graphcore Graph, not {type(graph).__name__}; "
             "build one with gx.read or gx.Graph.from_edges, from_tables or from_scipy"
@@ -47,3 +48,21 @@ def algorithm(function: Function) -> Function:
     dispatch.register = forms.register  # type: ignore[attr-defined]
     ALGORITHMS[function.__name__] = dispatch
     return cast("Function", dispatch)
+
+
+def driver_of(public: Any, local: Callable[..., Any]) -> Any:
+    """Make the part of an algorithm that differs by kind of graph, where the rest is shared.
+
+    Registering a form of it for another kind opens the algorithm to that kind.
+    """
+    forms = functools.singledispatch(lambda graph, *args: local(graph, *args))
+
+    def register(kind: type, form: Callable[..., Any]) -> None:
+        forms.register(kind, form)
+        public.register(kind, public.__wrapped__)
+
+    def drive(graph: object, *args: Any) -> Any:
+        return forms(graph, *args)
+
+    drive.register = register  # type: ignore[attr-defined]
+    return drive

@@ -5,7 +5,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 from graphcore.algorithms.dispatch import Yields, algorithm
-from graphcore.algorithms.many_sources import search_from_each
+from graphcore.algorithms.many_sources import search_from_each, work_of_a_search
 from graphcore.algorithms.shortest_paths import shortest_paths
 from graphcore.arguments import check_room
 from graphcore.graph.graph import Graph
@@ -15,8 +15,8 @@ from graphcore.kernels.arrays import Floats, Vertices
 from graphcore.kernels.compile import functor
 from graphcore.progress import progress_bar
 
-# On a graph with this many edges for each source, all threads share each search in turn.
-_EDGES_FOR_SHARING = 1 << 18
+# All threads share each search that covers this much, unless it can be one of 64 to a word.
+_LARGE_SEARCH, _FEW_SOURCES = 1 << 18, 64
 
 
 @algorithm
@@ -60,16 +60,18 @@ def distance_matrix(
         _distinct(graph, *own) for own in ((sources, "source"), (targets, "target"))
     )
     check_room("the matrix", 8 * len(starts) * len(ends), "pass fewer sources= or targets=")
-    matrix = np.full((len(starts), len(ends)), np.inf)
+    matrix = np.empty((len(starts), len(ends)))
     with progress_bar(progress, "Distances") as report:
-        if weights.extremes[0] < 0 or graph.num_edges > _EDGES_FOR_SHARING * len(starts):
+        is_apart = weights.column is not None or len(starts) <= _FEW_SOURCES
+        if weights.extremes[0] < 0 or (is_apart and work_of_a_search(graph) > _LARGE_SEARCH):
             for i, key in enumerate(graph.index.keys(starts).tolist()):
                 found = shortest_paths(graph, key, direction=direction, weight=weight)
-                matrix[i] = np.asarray(found)[ends]
+                matrix[i] = found if targets is None else np.asarray(found)[ends]
                 report((i + 1) / len(starts))
         else:
             column_of = np.full(graph.num_vertices, -1, np.int32)
             column_of[ends] = np.arange(len(ends))
+            matrix.fill(np.inf)
             recorder = _Matrix(matrix, column_of)
             search_from_each(graph, starts, direction, weights, recorder, report)
     as_given: Floats = matrix[rows][:, columns]

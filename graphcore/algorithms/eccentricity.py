@@ -77,7 +77,7 @@ def _farthest(
     low, high, is_open = np.zeros(n), np.full(n, np.inf), np.ones(n, bool)
     with progress_bar(progress, "Eccentricity") as report:
         components = connected_components(graph)
-        labels, left = np.asarray(components), [n]
+        labels, left, everyone = np.asarray(components), [n], is_open.copy()
         score = np.diff(graph.topology.along(direction).indptr).astype(float)
         while is_symmetric and left[-1] > _PATIENCE:
             if len(left) > _PATIENCE and left[-_PATIENCE] - left[-1] < _WORTH:
@@ -85,7 +85,9 @@ def _farthest(
             chosen = np.full(components.info["count"], -1, np.int32)
             _choose(labels, is_open, score, chosen)
             distances = _search(graph, weights, chosen[chosen >= 0])
-            _tighten(labels, distances, np.zeros(len(chosen)), low, high)
+            # A longer path than any yet has both its ends among the open vertices.
+            ends = is_open if only_greatest else everyone
+            _tighten(labels, distances, ends, np.zeros((len(chosen), 2)), low, high)
             is_open &= high > (low.max() if only_greatest else low) * _MET
             # Central vertices lower the upper bounds, and outlying ones raise the lower.
             score = high if len(left) % 2 else -low
@@ -116,11 +118,17 @@ def _choose(labels: Array, is_open: Flags, score: Floats, chosen: Vertices) -> N
 
 
 @kernel
-def _tighten(labels: Array, distances: Floats, radii: Floats, low: Floats, high: Floats) -> None:
+def _tighten(
+    labels: Array, distances: Floats, ends: Flags, radii: Floats, low: Floats, high: Floats
+) -> None:
+    """Bound the farthest of all vertices from below, and the farthest of the `ends` from above."""
     for v in range(len(labels)):
-        radii[labels[v]] = max(radii[labels[v]], distances[v])
+        if distances[v] > radii[labels[v], 0]:
+            radii[labels[v], 0] = distances[v]
+        if ends[v] and distances[v] > radii[labels[v], 1]:
+            radii[labels[v], 1] = distances[v]
     for v in range(len(labels)):
-        distance, radius = distances[v], radii[labels[v]]
+        distance = distances[v]
         if distance < np.inf:
-            low[v] = max(low[v], distance, radius - distance)
-            high[v] = min(high[v], radius + distance)
+            low[v] = max(low[v], distance, radii[labels[v], 0] - distance)
+            high[v] = min(high[v], radii[labels[v], 1] + distance)

@@ -25,7 +25,7 @@ from graphcore.kernels.tally import NO_LABEL
 from graphcore.progress import Report, progress_bar
 
 # Synchronous rounds can oscillate for ever, so they always have a limit.
-_SYNCHRONOUS_ITERATIONS = 10
+SYNCHRONOUS_ITERATIONS = 10
 # Without moves on ties, sparse graphs freeze into pairs; with them for ever, one label floods.
 _TIE_ROUNDS = 6
 
@@ -87,7 +87,7 @@ def label_propagation(
     weights = resolve_weights(graph, weight, strengths=True)
     random = np.random.default_rng(whole_number("seed", seed))
     if max_iterations is None:
-        max_iterations = _SYNCHRONOUS_ITERATIONS if flag("synchronous", synchronous) else 2**62
+        max_iterations = SYNCHRONOUS_ITERATIONS if flag("synchronous", synchronous) else 2**62
     limit = whole_number("max_iterations", max_iterations)
     level = Level(adjacency.rows, weights.in_rows(adjacency), np.empty(0))
 

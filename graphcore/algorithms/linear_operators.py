@@ -9,7 +9,7 @@ from graphcore.arguments import flag
 from graphcore.graph.graph import Graph
 from graphcore.graph.weights import AUTO, WeightLike, Weights, resolve_weights
 from graphcore.kernels.arrays import Floats
-from graphcore.kernels.reduce import Sum, reduce_values
+from graphcore.kernels.reduce import Reducer, Sum
 
 if TYPE_CHECKING:
     from scipy.sparse.linalg import LinearOperator
@@ -28,12 +28,27 @@ def sending(graph: Graph, weights: Weights, direction: str) -> Product:
     looped, places = np.unique(topology.src[loops], return_inverse=True)
     surplus = np.bincount(places, None if weights.column is None else weights.values[loops])
 
+    idle: list[Reducer] = []
+
     def multiply(vector: Floats) -> Floats:
-        totals = reduce_values(adjacency.tiling.tiles, Sum(), vector, weights.in_tiles(adjacency))
-        totals[looped] -= surplus * vector[looped]
+        # A reducer's scratch space serves one thread at a time.
+        try:
+            reducer = idle.pop()
+        except IndexError:
+            reducer = Reducer(adjacency.tiling.tiles)
+        totals = reducer.reduce_values(Sum(), vector, weights.in_tiles(adjacency))
+        idle.append(reducer)
+        if len(looped):
+            totals[looped] -= surplus * vector[looped]
         return totals
 
     return multiply
+
+
+def both_ways(graph: Graph, weights: Weights) -> tuple[Product, Product]:
+    """Give the products by the matrix and by its transpose."""
+    inward = sending(graph, weights, "in")
+    return inward, sending(graph, weights, "out") if graph.directed else inward
 
 
 def adjacency_operator(graph: Graph, *, weight: WeightLike = AUTO) -> "LinearOperator[Any]":
@@ -51,7 +66,7 @@ def adjacency_operator(graph: Graph, *, weight: WeightLike = AUTO) -> "LinearOpe
     [110.0, 0.0, 0.0]
     """
     weights = resolve_weights(graph, weight)
-    return _operator(graph, sending(graph, weights, "in"), sending(graph, weights, "out"))
+    return _operator(graph, *both_ways(graph, weights))
 
 
 def laplacian_operator(
@@ -75,7 +90,7 @@ def laplacian_operator(
     [3.0]
     """
     weights = resolve_weights(graph, weight, strengths=True)
-    forward, backward = sending(graph, weights, "in"), sending(graph, weights, "out")
+    forward, backward = both_ways(graph, weights)
     degrees, is_scaled = forward(np.ones(graph.num_vertices)), flag("normalized", normalized)
     scale = np.divide(1, np.sqrt(degrees), out=np.zeros_like(degrees), where=degrees > 0)
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphcore.algorithms.dispatch import algorithm
+from graphcore.algorithms.dispatch import algorithm, driver_of
 from graphcore.arguments import real_number, whole_number
 from graphcore.errors import ConvergenceError, InputError
 from graphcore.graph.graph import Graph
@@ -19,7 +19,7 @@ from graphcore.graph.weights import AUTO, WeightLike, resolve_weights
 from graphcore.kernels.arrays import Array, Floats
 from graphcore.kernels.compile import functor, kernel
 from graphcore.kernels.reduce import Reducer
-from graphcore.kernels.rows import row_sums, weight_at
+from graphcore.kernels.rows import UNWEIGHTED, row_sums, weight_at
 from graphcore.progress import progress_bar
 
 # Stands for "every vertex alike" where a distribution is expected.
@@ -93,24 +93,15 @@ def pagerank(
     tolerance = real_number("tolerance", tolerance, 0)
     fixed = iterations is not None
     limit = whole_number("iterations", iterations) if fixed else iteration_limit(damping, tolerance)
-    weights = resolve_weights(graph, weight, strengths=True)
-    restart = _restart_distribution(graph, seeds, personalization)
-    start = restart if initial is None else _distribution(graph, initial, "initial")
-
-    n, adjacency = graph.num_vertices, graph.csr
-    divisors = row_sums(adjacency.rows, weights.in_rows(adjacency))
-    shares, next_shares = np.empty(n), np.empty(n)
-    sink_rank = _start(start, divisors, shares)
-    reducer = Reducer(adjacency.tiling.tiles)
-    sums = np.zeros((adjacency.tiling.num_blocks, 2))
-    walk = (weights.in_tiles(adjacency), divisors, restart, damping)
-    done, bound = 0, 2.0 if n else 0.0
+    if isinstance(seeds, Mapping):
+        raise InputError("seeds= takes ids; pass weights by id as personalization=")
+    if seeds is not None and personalization is not None:
+        raise InputError("pass either seeds= (ids) or personalization= (weights by id), not both")
+    walk = start_walk(graph, Question(damping, limit, seeds, personalization, initial, weight))
+    done, bound = walk.done, 2.0 if graph.num_vertices else 0.0
     with progress_bar(progress, "PageRank") as report:
-        while n and done < limit and (fixed or bound > tolerance):
-            restarting = 1 - damping + damping * sink_rank
-            reducer.run(_PowerStep(shares, next_shares, *walk, restarting, sums))
-            change, sink_rank = sums.sum(axis=0).tolist()
-            shares, next_shares, done = next_shares, shares, done + 1
+        while graph.num_vertices and done < limit and (fixed or bound > tolerance):
+            change, done = walk.step(), done + 1
             # Each iteration contracts the error by `damping`, so what is left is a geometric tail.
             bound = (damping * change + _ROUNDING) / (1 - damping) if damping < 1 else 2.0
             if not math.isfinite(change):
@@ -118,9 +109,59 @@ def pagerank(
             report(done / limit if fixed else math.log(bound / 2) / math.log(tolerance / 2.1))
     if not fixed and bound > tolerance:
         raise unmet(bound, tolerance)
-    ranks = np.multiply(shares, divisors, out=shares)
-    info = {"iterations": done, "error_bound": bound, "weight": weights.name}
-    return VertexValues.on(graph.index, ranks, "pagerank", **info)
+    ranks: VertexValues = walk.result(
+        {"iterations": done, "error_bound": bound, "weight": walk.weight}
+    )
+    return ranks
+
+
+class Question(NamedTuple):
+    """The arguments of `pagerank` that its iterations depend on."""
+
+    damping: float
+    limit: int
+    seeds: Any
+    personalization: Any
+    initial: Any
+    weight: WeightLike
+
+
+class _Walk:
+    """The iterations on one machine. `step` gives the L1 change."""
+
+    def __init__(self, graph: Graph, question: Question) -> None:
+        weights, adjacency = resolve_weights(graph, question.weight, strengths=True), graph.csr
+        if question.seeds is None:
+            restart = _distribution(graph, question.personalization, "personalization")
+        else:
+            chosen = np.zeros(graph.num_vertices)
+            chosen[select(question.seeds, graph.index, "seed")] = 1
+            restart = _distribution(graph, chosen, "seeds")
+        start = (
+            restart
+            if question.initial is None
+            else _distribution(graph, question.initial, "initial")
+        )
+        divisors = mark_sinks(row_sums(adjacency.rows, weights.in_rows(adjacency)))
+        shares, sink_rank = begin_shares(start, divisors, graph.num_vertices)
+        sums = np.zeros((adjacency.tiling.num_blocks, 2))
+        walk = (divisors, restart, question.damping, graph.num_vertices, sink_rank, sums)
+        self._next = _PowerStep(shares, np.empty_like(shares), weights.in_tiles(adjacency), *walk)
+        self._index, self._reducer = graph.index, Reducer(adjacency.tiling.tiles)
+        self.weight, self.done = weights.name, 0
+
+    def step(self) -> float:
+        self._reducer.run(last := self._next)
+        change, sink_rank = last.sums.sum(axis=0).tolist()
+        self._next = _PowerStep(last.next_shares, last.shares, *last[2:-2], sink_rank, last.sums)
+        return float(change)
+
+    def result(self, info: dict[str, Any]) -> VertexValues:
+        ranks = np.multiply(self._next.shares, self._next.divisors, out=self._next.shares)
+        return VertexValues.on(self._index, ranks, "pagerank", **info)
+
+
+start_walk = driver_of(pagerank, _Walk)
 
 
 def unmet(bound: float, tolerance: float) -> ConvergenceError:
@@ -142,21 +183,8 @@ def iteration_limit(damping: float, tolerance: float) -> int:
     return min(limit, _MAX_ITERATIONS)
 
 
-def _restart_distribution(graph: Graph, seeds: Any, personalization: Any) -> Floats:
-    if seeds is None:
-        if personalization is None:
-            return _UNIFORM
-        return _distribution(graph, personalization, "personalization")
-    if isinstance(seeds, Mapping):
-        raise InputError("seeds= takes ids; pass weights by id as personalization=")
-    if personalization is not None:
-        raise InputError("pass either seeds= (ids) or personalization= (weights by id), not both")
-    chosen = np.zeros(graph.num_vertices)
-    chosen[select(seeds, graph.index, "seed")] = 1
-    return _distribution(graph, chosen, "seeds")
-
-
-def _distribution(graph: Graph, values: Any, name: str) -> Floats:
+def check_masses(graph: Graph, values: Any, name: str) -> Floats:
+    """Give a finite number that is not negative for each vertex."""
     mass = graph.vertex_numbers(values, name, absent=0.0)
     wrong = ~(np.isfinite(mass) & (mass >= 0))
     if wrong.any():
@@ -164,20 +192,49 @@ def _distribution(graph: Graph, values: Any, name: str) -> Floats:
         raise InputError(
             f"{name} must be finite and not negative: {graph.index.key(at)!r} has {mass[at]}"
         )
+    return mass
+
+
+def _distribution(graph: Graph, values: Any, name: str) -> Floats:
+    if values is None:
+        return _UNIFORM
+    mass = check_masses(graph, values, name)
     if len(mass) and not mass.any():
         raise InputError(f"{name} must give some vertex a positive weight")
     mass = mass / mass.max(initial=0)
     return mass / mass.sum()  # type: ignore[no-any-return]
 
 
+def mark_sinks(strengths: Floats) -> Floats:
+    """Make out-weights into divisors, in place."""
+    np.putmask(strengths, strengths == 0, _SINK)
+    return strengths
+
+
+def begin_shares(ranks: Floats, divisors: Floats, size: int) -> tuple[Floats, float]:
+    """Give the first shares of some of `size` vertices, and the rank of their sinks."""
+    shares = np.empty(len(divisors))
+    return shares, _start(ranks, divisors, 1 / max(size, 1), shares)
+
+
+def update_shares(shares: Floats, totals: Floats, *walk: Any) -> tuple[Floats, float, float]:
+    """Give new shares for totals that were reduced elsewhere, their change, and the sinks' rank."""
+    step = _PowerStep(shares, np.empty_like(shares), UNWEIGHTED, *walk, np.zeros((1, 2)))  # type: ignore[call-arg]
+    _finish(step, totals)
+    return step.next_shares, float(step.sums[0, 0]), float(step.sums[0, 1])
+
+
 @kernel
-def _start(ranks: Floats, divisors: Floats, shares: Floats) -> float:
-    """Mark the sinks, fill in the first shares, and give the rank that the sinks hold."""
-    sink_rank, uniform = 0.0, 1.0 / len(shares)
+def _finish(step: "_PowerStep", totals: Floats) -> None:
+    step.finish(0, 0, len(totals), totals)
+
+
+@kernel
+def _start(ranks: Floats, divisors: Floats, uniform: float, shares: Floats) -> float:
+    sink_rank = 0.0
     for v in range(len(shares)):
         rank = ranks[v] if len(ranks) else uniform
-        sink_rank += rank if divisors[v] == 0 else 0.0
-        divisors[v] = _SINK if divisors[v] == 0 else divisors[v]
+        sink_rank += rank if divisors[v] == _SINK else 0.0
         shares[v] = rank / divisors[v]
     return sink_rank
 
@@ -190,7 +247,8 @@ class _PowerStep(NamedTuple):
     divisors: Floats
     restart: Floats
     damping: float
-    restarting: float
+    size: int
+    sink_rank: float
     sums: Floats
 
     def clear(self, totals: Array, count: int) -> None:
@@ -206,10 +264,11 @@ class _PowerStep(NamedTuple):
 
     def finish(self, block: int, lo: int, hi: int, totals: Array) -> None:
         change = sink_rank = 0.0
-        uniform = self.restarting / len(self.shares)
+        restarting = 1 - self.damping + self.damping * self.sink_rank
+        uniform = restarting / self.size
         for v in range(lo, hi):
             divisor = self.divisors[v]
-            rank = self.restarting * self.restart[v] if len(self.restart) else uniform
+            rank = restarting * self.restart[v] if len(self.restart) else uniform
             rank += self.damping * totals[v - lo]
             change += abs(rank - self.shares[v] * divisor)
             sink_rank += rank if divisor == _SINK else 0.0

@@ -1,18 +1,20 @@
 """Centralities in which a vertex matters as much as those that point at it."""
 
+from collections.abc import Callable
 from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from graphcore.algorithms.dispatch import Yields, algorithm
-from graphcore.algorithms.linear_operators import sending
-from graphcore.algorithms.perron import leading
+from graphcore.algorithms.linear_operators import both_ways, sending
+from graphcore.algorithms.perron import leading, leading_symmetric
 from graphcore.algorithms.strong_components import strongly_connected_components
 from graphcore.arguments import real_number, whole_number
-from graphcore.errors import ConvergenceError, InputError
+from graphcore.errors import InputError
 from graphcore.graph.graph import Graph
 from graphcore.graph.values import VertexValues
 from graphcore.graph.weights import AUTO, WeightLike, Weights, resolve_weights
+from graphcore.kernels.arrays import Floats
 
 
 @algorithm
@@ -47,78 +49,17 @@ def eigenvector_centrality(
     """
     weights, limits = (
         resolve_weights(graph, weight, strengths=True),
-        _limits(tolerance, max_iterations),
+        checked_limits(tolerance, max_iterations),
     )
-    if not _has_cycle(graph, weights):
+    if not has_cycle(graph, weights):
         raise InputError(
             "eigenvector centrality needs an undirected edge or a cycle; "
             "use pagerank or katz_centrality"
         )
     product = sending(graph, weights, "out")
-    value, scores, iterations = leading(product, np.ones(graph.num_vertices), *limits)
+    value, scores, iterations = solver_for(graph)(product, np.ones(graph.num_vertices), *limits)
     info = {"eigenvalue": value, "iterations": iterations, "weight": weights.name}
     return VertexValues.on(graph.index, scores, "eigenvector", **info)
-
-
-@algorithm
-def katz_centrality(
-    graph: Graph,
-    *,
-    alpha: float | None = None,
-    tolerance: float = 1e-9,
-    max_iterations: int = 5000,
-    weight: WeightLike = AUTO,
-) -> VertexValues:
-    """Count the walks that end at each vertex, one of k edges as ``alpha ** k``, from k = 0.
-
-    Parameters
-    ----------
-    graph : Graph
-    alpha : float, optional
-        It must be below one over the adjacency's greatest eigenvalue. The default is half of
-        that, or 0.5 in a graph without cycles.
-    tolerance : float
-        A bound on the relative error of each score.
-    max_iterations : int
-        Raise `ConvergenceError` after so many products.
-    weight : str, array_like, expression or None
-        By default the ``weight`` column, if there is one. Weights must not be negative.
-
-    Returns
-    -------
-    VertexValues
-        ``info`` has the ``alpha`` and the ``iterations``.
-
-    Examples
-    --------
-    >>> gx.katz_centrality(gx.Graph.from_edges([1, 2], [2, 3]), alpha=0.5).to_dict()
-    {1: 1.0, 2: 1.5, 3: 1.75}
-    """
-    weights = resolve_weights(graph, weight, strengths=True)
-    tolerance, limit = _limits(tolerance, max_iterations)
-    product, scores = sending(graph, weights, "out"), np.ones(graph.num_vertices)
-
-    def radius() -> float:
-        start = np.ones_like(scores)
-        return leading(product, start, 1e-9, limit)[0] if _has_cycle(graph, weights) else 0.0
-
-    alpha = 0.5 / (radius() or 1) if alpha is None else real_number("alpha", alpha, 0)
-    term = scores.copy()
-    for iteration in range(1, limit + 1):
-        term = product(term)
-        term *= alpha
-        scores += term
-        # All later terms grow from this one as the scores grow from a vector of ones.
-        if (most := term.max(initial=0)) <= tolerance:
-            info = {"alpha": alpha, "iterations": iteration, "weight": weights.name}
-            return VertexValues.on(graph.index, scores, "katz", **info)
-        if not most < 1e200:
-            break
-    if alpha * (greatest := radius()) >= 1 - 1e-9:
-        raise InputError(f"alpha must be below {1 / greatest:.6g} on this graph, not {alpha:g}")
-    raise ConvergenceError(
-        f"the scores still grow after {iteration:,} iterations; pass a smaller alpha"
-    )
 
 
 class Hits(NamedTuple):
@@ -145,12 +86,14 @@ def hits(
     """
     weights, limits = (
         resolve_weights(graph, weight, strengths=True),
-        _limits(tolerance, max_iterations),
+        checked_limits(tolerance, max_iterations),
     )
-    forward, backward = sending(graph, weights, "out"), sending(graph, weights, "in")
+    backward, forward = both_ways(graph, weights)
     authorities, iterations = forward(np.ones(graph.num_vertices)), 0
     if authorities.any():
-        _, authorities, iterations = leading(lambda x: forward(backward(x)), authorities, *limits)
+        _, authorities, iterations = leading_symmetric(
+            lambda x: forward(backward(x)), authorities, *limits
+        )
     info = {"iterations": iterations, "weight": weights.name}
     return Hits(
         *(
@@ -160,16 +103,24 @@ def hits(
     )
 
 
-def _limits(tolerance: float, max_iterations: int) -> tuple[float, int]:
+def solver_for(graph: Graph) -> Callable[..., tuple[float, Floats, int]]:
+    """Choose the method that finds the leading eigenvector of a graph."""
+    return leading if graph.directed else leading_symmetric
+
+
+def checked_limits(tolerance: float, max_iterations: int) -> tuple[float, int]:
+    """Check the two arguments that end an iteration."""
     return (
         real_number("tolerance", tolerance, 1e-15, 1),
         whole_number("max_iterations", max_iterations, 1),
     )
 
 
-def _has_cycle(graph: Graph, weights: Weights) -> bool:
+def has_cycle(graph: Graph, weights: Weights) -> bool:
     """Tell whether the greatest eigenvalue is above 0."""
     if not weights.extremes[0]:
         graph = graph.filter_edges(weights.values > 0)
+    if not graph.directed:
+        return graph.num_edges > 0
     count = strongly_connected_components(graph).info["count"]
     return count < graph.num_vertices or bool((graph.topology.src == graph.topology.dst).any())

@@ -85,17 +85,19 @@ def clustering(graph: Graph, *, progress: bool = False) -> VertexValues:
 def _links_among_neighbors(graph: Graph, *, directed: bool, progress: bool) -> Offsets:
     n, src, dst = graph.num_vertices, graph.topology.src, graph.topology.dst
     degrees, rank = np.diff(graph.topology.both.indptr), None
-    if degrees.max(initial=0) * n > _SKEW * 2 * graph.num_edges:
-        order = Grouping(
-            (degrees.max() - degrees).clip(max=2**31 - 1).astype(np.int32), int(degrees.max()) + 1
-        ).order()
+    if (most := int(degrees.max(initial=0))) * n > _SKEW * 2 * graph.num_edges:
+        order = Grouping((most - degrees).clip(max=2**31 - 1).astype(np.int32), most + 1).order()
         rank = np.empty(n, np.int32)
         rank[order] = np.arange(n, dtype=np.int32)
         src, dst = take(rank, src), take(rank, dst)
-    grouping = Grouping(np.maximum(src, dst), n)
-    given = Rows(grouping.indptr[:-1], grouping.indptr[1:], grouping.arrange(np.minimum(src, dst)))
-    rows, arcs = distinct_rows(given), np.empty(len(src) if directed else 0, np.uint8)
-    work = len(src) * max(1, longest_row(rows) // 4)
+    if rank is None and not directed:
+        rows = distinct_rows(graph.topology.both.rows, only_lower=True)
+    else:
+        grouping = Grouping(np.maximum(src, dst), n)
+        lower = grouping.arrange(np.minimum(src, dst))
+        rows = distinct_rows(given := Rows(grouping.indptr[:-1], grouping.indptr[1:], lower))
+    arcs = np.empty(len(src) if directed else 0, np.uint8)
+    work = len(src) * max(1, (most if rank is None else longest_row(rows)) // 4)
     workers = workers_for(work)
     marks, counts = np.zeros((workers, n), np.uint8), np.zeros((workers, n), np.int64)
     if directed:
@@ -112,7 +114,9 @@ def _links_among_neighbors(graph: Graph, *, directed: bool, progress: bool) -> O
             workers=workers,
             report=report,
         )
-    totals: Offsets = counts.sum(axis=0)
+    totals: Offsets = counts[0]
+    for own in counts[1:]:
+        totals += own
     return totals if rank is None else take(totals, rank)
 
 

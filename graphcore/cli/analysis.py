@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import graphcore as gx
-from graphcore.cli.inputs import describe_input, graph_command, is_long, parse_vertex
+from graphcore.cli.clusters import gathered, model_of
+from graphcore.cli.inputs import (
+    cluster_command,
+    describe_input,
+    graph_command,
+    is_long,
+    parse_vertex,
+)
 from graphcore.cli.messages import say
 from graphcore.cli.outputs import ROWS_SHOWN, Output, emit, emit_top
 from graphcore.errors import InputError
@@ -35,6 +42,7 @@ class Method(enum.StrEnum):
     LEIDEN = "leiden"
     LOUVAIN = "louvain"
     LABEL_PROPAGATION = "label-propagation"
+    SYNCHRONOUS = "synchronous-label-propagation"
 
 
 Weight = Annotated[str | None, typer.Option(help="Default: the column named weight.")]
@@ -52,7 +60,7 @@ def weight_option(
     from graphcore.graph.weights import AUTO, resolve_weights
 
     chosen = chosen_weight(weight, unweighted)
-    describe_input(graph, resolve_weights(graph, chosen.get("weight", AUTO)).name, *used)
+    describe_input(graph, resolve_weights(model_of(graph), chosen.get("weight", AUTO)).name, *used)
     return chosen
 
 
@@ -93,7 +101,7 @@ def info(graph: "Graph", output: Output = None) -> None:
     emit(pl.DataFrame({"property": list(facts), "value": list(map(str, facts.values()))}), output)
 
 
-@graph_command
+@cluster_command
 def pagerank(
     graph: "Graph",
     output: Output = None,
@@ -112,10 +120,11 @@ def pagerank(
     rank = gx.pagerank(
         graph, damping=damping, tolerance=tolerance, iterations=iterations, seeds=chosen, **options
     )
-    emit_top(rank, output)
+    if (rank := gathered(rank, output)) is not None:
+        emit_top(rank, output)
 
 
-@graph_command
+@cluster_command
 def bfs(
     graph: "Graph",
     source: Sources,
@@ -138,7 +147,7 @@ def bfs(
     )
 
 
-@graph_command
+@cluster_command
 def shortest_paths(
     graph: "Graph",
     source: Sources,
@@ -173,7 +182,11 @@ def _search(
 ) -> None:
     goal = None if target is None else parse_vertex(graph, target)
     keys = [parse_vertex(graph, source) for source in sources]
-    distances: Distances = search(graph, keys, target=goal, **options)
+    if goal is not None and model_of(graph) is not graph:
+        raise InputError("--target gives a path, which is not available on a cluster")
+    distances: Distances | None = gathered(search(graph, keys, target=goal, **options), output)
+    if distances is None:
+        return
     frame = distances.to_frame()
     if goal is None:
         say(f"Reached {(distances < math.inf).sum():,} of {graph.num_vertices:,} vertices.")
@@ -185,7 +198,7 @@ def _search(
     emit(frame.gather(graph.index.locate_all(path)), output)
 
 
-@graph_command
+@cluster_command
 def components(
     graph: "Graph",
     output: Output = None,
@@ -198,10 +211,10 @@ def components(
     else:
         labels = gx.connected_components(graph, progress=is_long(graph))
     say(f"Components: {labels.info['count']:,}.")
-    emit(labels.to_frame(), output, lambda: part_sizes(labels).head(ROWS_SHOWN))
+    _emit_parts(labels, output)
 
 
-@graph_command
+@cluster_command
 def communities(
     graph: "Graph",
     output: Output = None,
@@ -213,17 +226,21 @@ def communities(
 ) -> None:
     """Label each vertex with its community."""
     options = begin(graph, weight, unweighted)
-    if method is not Method.LABEL_PROPAGATION:
+    if method in (Method.LEIDEN, Method.LOUVAIN):
         find = gx.leiden if method is Method.LEIDEN else gx.louvain
         labels = find(graph, resolution=resolution, seed=seed, **options)
-        score = labels.info["modularity"]
     elif resolution != 1:
         raise InputError("label propagation has no --resolution")
     else:
-        labels = gx.label_propagation(graph, seed=seed, **options)
+        labels = gx.label_propagation(
+            graph, synchronous=method is Method.SYNCHRONOUS, seed=seed, **options
+        )
+    score = labels.info.get("modularity")
+    if score is None and model_of(graph) is graph:
         score = gx.modularity(graph, labels, **chosen_weight(weight, unweighted))
-    say(f"Communities: {labels.info['count']:,}, with modularity {score:.4f}.")
-    emit(labels.to_frame(), output, lambda: part_sizes(labels).head(ROWS_SHOWN))
+    scored = "" if score is None else f", with modularity {score:.4f}"
+    say(f"Communities: {labels.info['count']:,}{scored}.")
+    _emit_parts(labels, output)
 
 
 @graph_command
@@ -233,6 +250,11 @@ def triangles(graph: "Graph", output: Output = None) -> None:
     counts = gx.triangle_count(graph, progress=is_long(graph))
     say(f"Triangles: {counts.info['total']:,}.")
     emit_top(counts, output)
+
+
+def _emit_parts(labels: "VertexValues", output: Path | None) -> None:
+    if (labels := gathered(labels, output)) is not None:
+        emit(labels.to_frame(), output, lambda: part_sizes(labels).head(ROWS_SHOWN))
 
 
 def part_sizes(labels: "VertexValues") -> "pl.DataFrame":

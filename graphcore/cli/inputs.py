@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import graphcore as gx
+from graphcore.cli.clusters import cluster, model_of
 from graphcore.cli.messages import announce_compiling, say
 from graphcore.errors import InputError
 
@@ -59,13 +60,14 @@ def load_graph(
     ] = None,
     encoding: Annotated[str, _option("The text encoding.")] = "utf-8",
     threads: Annotated[int | None, typer.Option(help="Default: all usable cores.")] = None,
+    *,
+    on_cluster: Any = None,
 ) -> "Graph":
     """Read the graph that a command works on."""
     announce_compiling()
     gx.set_threads(threads)
     sides: Any = split_names(bipartite)
-    return gx.read(
-        file,
+    options: dict[str, Any] = dict(  # noqa: C408
         src=src,
         dst=dst,
         directed=directed,
@@ -87,8 +89,13 @@ def load_graph(
         decimal=decimal,
         day_first=day_first,
         encoding=encoding,
-        progress=sys.stderr.isatty() and file.is_file() and file.stat().st_size > _LONG_FILE_BYTES,
     )
+    if on_cluster is not None:
+        usual = gx.read.__kwdefaults__ or {}
+        partitioned: Graph = on_cluster(file, **{k: v for k, v in options.items() if v != usual[k]})
+        return partitioned
+    is_large = file.is_file() and file.stat().st_size > _LONG_FILE_BYTES
+    return gx.read(file, progress=sys.stderr.isatty() and is_large, **options)
 
 
 def split_names(names: str | None) -> list[str] | None:
@@ -103,7 +110,7 @@ def separator_of(text: str | None) -> str | None:
 
 def reading_command(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the options of `load_graph` in place of its parameter `reading`."""
-    _, *reading = inspect.signature(load_graph).parameters.values()
+    _, *reading, _ = inspect.signature(load_graph).parameters.values()
     own = [p for p in inspect.signature(command).parameters.values() if p.name != "reading"]
 
     @functools.wraps(command)
@@ -113,19 +120,28 @@ def reading_command(command: Callable[..., None]) -> Callable[..., None]:
     return _taking(run, [*own, *reading])
 
 
-def graph_command(command: Callable[..., None]) -> Callable[..., None]:
+def graph_command(
+    command: Callable[..., None], *, on_clusters: bool = False
+) -> Callable[..., None]:
     """Give a command a file and the options of `load_graph` in place of its parameter `graph`."""
     file = inspect.signature(load_graph).parameters["file"]
     own = [file if p.name == "graph" else p for p in inspect.signature(command).parameters.values()]
+    placing = list(inspect.signature(cluster).parameters.values()) if on_clusters else []
 
     @functools.wraps(command)
     def run(file: Path, reading: dict[str, Any], **options: Any) -> None:
         refuse_overwriting(
             [file, reading["vertices"]], [options.get("output"), options.get("vertex_output")]
         )
-        command(graph=load_graph(file, **reading), **options)
+        with cluster(**{p.name: options.pop(p.name) for p in placing}) as on_cluster:
+            command(graph=load_graph(file, **reading, on_cluster=on_cluster), **options)
 
-    return reading_command(_taking(run, own))
+    return reading_command(_taking(run, [*own, *placing]))
+
+
+def cluster_command(command: Callable[..., None]) -> Callable[..., None]:
+    """Do as `graph_command` does, and add the options of `cluster`."""
+    return graph_command(command, on_clusters=True)
 
 
 def refuse_overwriting(inputs: list[Path | None], outputs: list[Path | None]) -> None:
@@ -169,12 +185,13 @@ def describe_input(graph: "Graph", weight: str | None, *used: str | None) -> Non
 def parse_vertex(graph: "Graph", text: str) -> Any:
     """Give the id that some text means. ``User:7`` names a side of a bipartite graph."""
     label, _, rest = text.partition(":")
-    labelled = bool(rest and graph.index.tables_with(label))
+    index = model_of(graph).index
+    labelled = bool(rest and index.tables_with(label))
     text = rest if labelled else text
     try:
         readings: list[Any] = [text, int(text)]
     except ValueError:
         readings = [text]
     keys = [(label, reading) for reading in readings] if labelled else readings
-    fallback = keys[0] if graph.index.ids[0].is_text else keys[-1]
+    fallback = keys[0] if index.ids[0].is_text else keys[-1]
     return next((key for key in keys if key in graph), fallback)

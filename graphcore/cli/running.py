@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import graphcore as gx
-from graphcore.cli.inputs import describe_input, graph_command, is_long
+from graphcore.cli.clusters import gathered, model_of
+from graphcore.cli.inputs import cluster_command, describe_input, is_long
 from graphcore.cli.messages import say
 from graphcore.cli.outputs import Output, emit_rows
 from graphcore.errors import GraphError, InputError, MissingFileError, ProgramError
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 _SETTINGS = ("initial", "merge", "params", "aggregators", "master", "max_supersteps")
 
 
-@graph_command
+@cluster_command
 def run(
     program: Annotated[str, typer.Argument(help="A Python file and a function, as FILE.py:NAME.")],
     graph: "Graph",
@@ -45,7 +46,7 @@ def run(
     from graphcore.graph.weights import default_weight
     from graphcore.programs.native.capture import Captured
 
-    describe_input(graph, default_weight(graph))
+    describe_input(graph, default_weight(model_of(graph)))
     file, _, name = program.rpartition(":")
     if not file:
         raise InputError(f"name the program as FILE.py:FUNCTION, not {program!r}")
@@ -123,6 +124,8 @@ def _run_vertex_program(graph: "Graph", function: Any, file: str, **settings: An
 def _deliver(result: Any, name: str, output: Path | None) -> None:
     from graphcore.graph.tables import as_frame
 
+    if hasattr(result, "sites") and (result := gathered(result, output)) is None:
+        return
     is_values = isinstance(result, gx.VertexValues | gx.Fields)
     frame = result.to_frame() if is_values else as_frame(result, f"what {name} gives")
     emit_rows(frame, output)

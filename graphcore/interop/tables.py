@@ -3,7 +3,7 @@
 import importlib
 from typing import Any
 
-from graphcore.errors import InputTypeError, MissingLibraryError
+from graphcore.errors import InputTypeError, MissingLibraryError, refuse_partitioned
 from graphcore.graph.graph import Graph
 
 
@@ -18,6 +18,7 @@ def library(name: str, extra: str | None = None) -> Any:
 
 def checked(graph: object) -> Graph:
     """Refuse what is no graph of ours."""
+    refuse_partitioned(graph, "this")
     if not isinstance(graph, Graph):
         raise InputTypeError(
             f"expected a graphcore Graph, not {type(graph).__module__}.{type(graph).__name__}"

@@ -3,7 +3,7 @@
 from typing import Any
 
 from graphcore.arguments import flag
-from graphcore.errors import InputError, InputTypeError
+from graphcore.errors import InputError, InputTypeError, refuse_partitioned
 from graphcore.graph.graph import Graph
 from graphcore.graph.values import VertexValues
 from graphcore.io.files import format_suffix
@@ -65,6 +65,7 @@ def write(
         name = format_to_write(output.name, format)
         chosen = format_named(name)
         assert chosen.write is not None
+        refuse_partitioned(graph, "write")
         if not isinstance(graph, Graph):
             raise InputTypeError(f"write takes a graphcore Graph first, not {type(graph)}")
         if vertices is not None and not takes(chosen.write, "vertices"):

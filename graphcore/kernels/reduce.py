@@ -62,6 +62,15 @@ class Reducer:
             workers=self._workers,
         )
 
+    def reduce_values(self, how: "Sum | Min | Max", values: Array, weights: Array) -> Array:
+        """Do as the function `reduce_values` does."""
+        out, empty = (
+            np.empty(self._tiles.num_receivers, values.dtype),
+            identity_of(how, values.dtype),
+        )
+        self.run(_WeightedValues(how, empty, read_only(values), read_only(weights), out))
+        return out
+
 
 @kernel
 def reduce_tiles(
@@ -170,7 +179,4 @@ def reduce_values(
     With `Sum` this is a sparse matrix-vector product. `weights` are in the slots of the tiles,
     or empty, and have the type of the values.
     """
-    out, empty = np.empty(tiles.num_receivers, values.dtype), identity_of(how, values.dtype)
-    reduction = _WeightedValues(how, empty, read_only(values), read_only(weights), out)
-    Reducer(tiles, values.dtype).run(reduction)
-    return out
+    return Reducer(tiles, values.dtype).reduce_values(how, values, weights)

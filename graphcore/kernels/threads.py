@@ -9,9 +9,11 @@ used. A kernel that runs here takes a `Share` first, and loops over its `claims`
 Chunks depend on the range alone, so results kept by chunk do not depend on the thread count.
 """
 
+import contextlib
+import contextvars
 import numbers
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple
 
@@ -59,7 +61,7 @@ class _Pool:
         self.executor = ThreadPoolExecutor(max(1, self.threads - 1), "graphcore")
 
 
-_pool = _Pool()
+_pool, _is_alone = _Pool(), contextvars.ContextVar("alone", default=False)
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.restart)
 
@@ -101,7 +103,19 @@ def get_threads() -> int:
 
 def workers_for(work: int) -> int:
     """Tell how many threads so much work deserves, for sizing their scratch space."""
-    return max(1, min(_pool.threads, 2 * work // MIN_PARALLEL_WORK))
+    if work < MIN_PARALLEL_WORK or _is_alone.get():
+        return 1
+    return min(_pool.threads, 2 * work // MIN_PARALLEL_WORK)
+
+
+@contextlib.contextmanager
+def on_this_thread() -> Iterator[None]:
+    """Keep the kernels that this thread calls off the pool, as on a worker of a cluster."""
+    token = _is_alone.set(True)
+    try:
+        yield
+    finally:
+        _is_alone.reset(token)
 
 
 def count_chunks(size: int, grain: int = DEFAULT_GRAIN) -> int:

@@ -56,7 +56,9 @@ def _lay_out(source: Any) -> _Layout:
     n, rows = len(source), _rows(source)
     position = dict(zip(source, range(n), strict=True))
     src = np.arange(n, dtype=np.int32).repeat(np.fromiter(map(len, rows), np.int64, n))
-    dst = np.fromiter(map(position.__getitem__, itertools.chain.from_iterable(rows)), np.int32)
+    dst = np.fromiter(
+        map(position.__getitem__, itertools.chain.from_iterable(rows)), np.int32, len(src)
+    )
     is_edge = (src <= dst) | source.is_directed()
     graph = gx.Graph.from_edges(
         src[is_edge], dst[is_edge], directed=source.is_directed(), num_vertices=n
@@ -91,10 +93,14 @@ class Converted:
 
     def attributes(self) -> Iterator[Any]:
         """Give the dict of each edge or, in a multigraph, the dicts by key."""
-        entries = itertools.chain.from_iterable(map(_values, _rows(self._source)))
-        return itertools.compress(entries, self._is_edge.tobytes())
+        return itertools.compress(self._entries(), self._is_edge.tobytes())
+
+    def _entries(self) -> Iterator[Any]:
+        return itertools.chain.from_iterable(map(_values, _rows(self._source)))
 
     def _weigh(self, weight: Any, merge: Callable[[Iterable[Any]], Any]) -> None:
+        if not any(self._entries()):
+            return
         read = operator.methodcaller("get", weight, 1)
         if self._source.is_multigraph():
             values = [merge(map(read, own.values())) for own in self.attributes()]

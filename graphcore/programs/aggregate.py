@@ -3,15 +3,15 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from graphcore.algorithms.dispatch import algorithm
+from graphcore.algorithms.dispatch import algorithm, driver_of
 from graphcore.errors import InputError
 from graphcore.graph.graph import Graph
 from graphcore.graph.values import Received
 from graphcore.programs.binding import Binding
-from graphcore.programs.engines import rounds_engine
+from graphcore.programs.engines import Rounds
+from graphcore.programs.gatherings import Gathering
 from graphcore.programs.merges import Merge, check_merge, empty_value, rules_by_leaf
 from graphcore.programs.results import assemble
-from graphcore.programs.routes import plan_routes
 from graphcore.programs.shapes import Group, Shape, leaves, plain
 
 
@@ -63,12 +63,25 @@ def aggregate_messages(
     >>> total.tolist(), total.received.tolist()
     ([0, 0, 70], [False, False, True])
     """
-    routes = plan_routes(graph, {"to_dst": to_dst, "to_src": to_src}, "out", "src")
-    if not routes:
+    if to_dst is None and to_src is None:
         raise InputError("aggregate_messages needs a function as to_dst=, to_src= or both")
-    merge = check_merge(merge)
-    engine = rounds_engine(compile)(Binding(graph, params, seed), routes, merge)
+    functions = {"to_dst": to_dst, "to_src": to_src}
+    return aggregate_once(
+        graph, Gathering(functions, check_merge(merge), params, seed, compile), default
+    )
+
+
+def _aggregate(graph: Graph, gathering: Gathering, default: Any) -> Any:
+    engine = gathering.engine(Binding(graph, gathering.params, gathering.seed))
     engine.gather(None)
+    return merged_messages(graph, engine, gathering.merge, default)
+
+
+aggregate_once = driver_of(aggregate_messages, _aggregate)
+
+
+def merged_messages(graph: Graph, engine: Rounds, merge: Merge, default: Any) -> Any:
+    """Give an engine's totals as a result."""
     shape, arrays, received = engine.totals()
     each = zip(
         arrays,

@@ -32,6 +32,9 @@ INNER_VIEWS = {
     "triplet": {"src": "end", "dst": "end", "edge": "edge", "params": "params"},
     "vertex": {"params": "params", "aggregated": "aggregated"},
 }
+DEGREES = {"out_degree": "out", "in_degree": "in", "degree": "both"}
+# Random numbers are drawn by this, and by the index of a vertex.
+EDGE_NUMBER: Name = ("edge", "\0number")
 PER_VERTEX = ("own", "column", "derived")
 _NOUNS = {
     "end": "vertex column",
@@ -58,7 +61,8 @@ class Binding:
                 self.columns[space, name] = lambda p=properties, name=name: readable(p.column(name))  # type: ignore[misc]
         self.columns["own", "id"] = lambda: program_ids(graph)
         self.columns["derived", "index"] = lambda: pl.Series(np.arange(graph.num_vertices))
-        for name, way in (("out_degree", "out"), ("in_degree", "in"), ("degree", "both")):
+        self.columns[EDGE_NUMBER] = lambda: pl.Series(np.arange(graph.num_edges))
+        for name, way in DEGREES.items():
             self.columns["derived", name] = lambda way=way: pl.Series(
                 np.asarray(graph.degrees(way))
             )  # type: ignore[misc]
@@ -89,7 +93,7 @@ class Binding:
 
     def all_names(self) -> list[Name]:
         """List everything that can be read."""
-        return [*self.columns, *self.values]
+        return [name for name in (*self.columns, *self.values) if name != EDGE_NUMBER]
 
 
 def program_ids(graph: Graph) -> pl.Series:

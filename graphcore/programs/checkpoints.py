@@ -69,7 +69,7 @@ class Checkpoints:
         }
         facts = {"identity": self._identity, "superstep": progress.superstep}
         facts["values"] = {
-            name: _describe(value, name, entries) for name, value in progress.values.items()
+            name: describe_value(value, name, entries) for name, value in progress.values.items()
         }
         if progress.graph is not None:
             facts["graph"], parts = graph_entries(progress.graph.parts)
@@ -87,7 +87,9 @@ class Checkpoints:
                 name for name, own in self._identity.items() if facts["identity"][name] != own
             ]
             graph = Graph(graph_from(archive, facts["graph"])) if "graph" in facts else None
-            values = {name: _rebuild(value, archive) for name, value in facts["values"].items()}
+            values = {
+                name: rebuild_value(value, archive) for name, value in facts["values"].items()
+            }
             superstep = int(facts["superstep"])
         except (KeyError, TypeError, AttributeError, json.JSONDecodeError) as error:
             raise archive.damaged("its description is incomplete") from error
@@ -111,13 +113,13 @@ class Checkpoints:
         self._path.unlink(missing_ok=True)
 
 
-def _describe(value: Any, name: str, entries: dict[str, Entry]) -> Any:
+def describe_value(value: Any, name: str, entries: dict[str, Entry]) -> Any:
     """Give a parameter or an aggregated value for JSON, moving its arrays to the entries."""
     if isinstance(value, np.ndarray):
         entries[f"value/{name}"] = value
         return {"array": f"value/{name}"}
     if isinstance(value, tuple | list):
-        items = [_describe(item, f"{name}/{i}", entries) for i, item in enumerate(value)]
+        items = [describe_value(item, f"{name}/{i}", entries) for i, item in enumerate(value)]
         return {
             "items": items,
             "names": getattr(value, "_fields", None),
@@ -126,12 +128,13 @@ def _describe(value: Any, name: str, entries: dict[str, Entry]) -> Any:
     return value if isinstance(value, bool | int | float | str) else None
 
 
-def _rebuild(description: Any, archive: Archive) -> Any:
+def rebuild_value(description: Any, archive: Archive) -> Any:
+    """Undo `describe_value`."""
     if not isinstance(description, dict):
         return description
     if "array" in description:
         return np.array(archive.array(description["array"]))
-    items = [_rebuild(item, archive) for item in description["items"]]
+    items = [rebuild_value(item, archive) for item in description["items"]]
     if description["names"]:
         return plain(dict(zip(description["names"], items, strict=True)))
     return items if description["list"] else tuple(items)

@@ -28,6 +28,9 @@ class Rounds(Protocol):
     def gather(self, active: Vertices | None) -> Vertices | None:
         """Send along the edges that some vertices trigger, or all. Perhaps list the receivers."""
 
+    def receive(self, targets: Vertices, messages: Any) -> None:
+        """Merge messages that were gathered elsewhere. They are columns, as first states are."""
+
     def totals(self) -> tuple[Shape, list[Array], Flags]:
         """Give the merged messages, and who received any."""
 
@@ -42,9 +45,18 @@ class Supersteps(Protocol):
     """Runs the function of `pregel`. States and messages are rows in a form of its own."""
 
     rows: Array
+    no_messages: Array
 
     def compute(self, active: Vertices, inbox: Inbox, awake: Flags) -> Outbox:
         """Call the function on the active vertices, and mark those that did not vote to halt."""
+
+    def as_messages(self, columns: Any) -> Array:
+        """Make rows of messages that come from elsewhere, as columns like the first states."""
+
+    def combined(
+        self, targets: Vertices, messages: Array, count: int
+    ) -> tuple[Vertices, Shape, list[Array]]:
+        """Merge the messages for each of `count` targets, if there is a combiner, to send them."""
 
     def rebind(self, binding: Any, rows: Array) -> None:
         """Go on with another graph, and these states."""

@@ -5,20 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from graphcore.algorithms.dispatch import algorithm
+from graphcore.algorithms.dispatch import algorithm, driver_of
 from graphcore.arguments import one_of, real_number, whole_number
 from graphcore.graph.graph import Graph
 from graphcore.graph.operators.selecting import vertex_mask
 from graphcore.programs.binding import Binding, check_callable
-from graphcore.programs.engines import Update, rounds_engine
+from graphcore.programs.engines import Update
+from graphcore.programs.gatherings import ZERO, Gathering
 from graphcore.programs.merges import Merge, check_merge, is_idempotent
 from graphcore.programs.results import initial_states, wrap_states
-from graphcore.programs.routes import plan_routes
 from graphcore.programs.shapes import plain
 from graphcore.progress import progress_bar
-
-# As a default message: zero, in whatever shape the messages have.
-ZERO = ...
 
 
 @algorithm
@@ -112,30 +109,47 @@ def gather_sum_apply(
     if default is None and merge == "sum" and active == "all":
         default = ZERO
     messages = (plain(initial_message), plain(default))
-    update = Update(
-        initial_states(graph, initial), apply, *messages, real_number("tolerance", tolerance, 0)
-    )
-    routes = plan_routes(graph, {"gather": gather, "to_src": to_src}, direction, trigger)
-    binding = Binding(graph, params, seed)
-    engine = rounds_engine(compile)(binding, routes, merge, update)
-    if initial_message is not None:
-        engine.apply(None, first=True)
-
-    senders = None if start is None else np.flatnonzero(vertex_mask(graph, start)).astype(np.int32)
-    done, converged = 0, n == 0
+    update = Update(None, apply, *messages, real_number("tolerance", tolerance, 0))
+    functions, ways = {"gather": gather, "to_src": to_src}, (direction, trigger, active)
+    gathering = Gathering(functions, merge, params, seed, compile, *ways, update)
+    rounds = start_rounds(graph, gathering, initial, start, limit)
+    done, converged = rounds.done, n == 0
     with progress_bar(progress, "Gather, sum, apply") as report:
         while done < limit and not converged:
-            binding.values["run", "superstep"] = done
-            receivers = engine.gather(senders)
-            receivers = receivers if default is None else None
-            received, changed = engine.apply(receivers)
-            done, going_on = done + 1, received if active == "received" else changed
-            converged, senders = not going_on.any(), None
-            if active != "all":
-                senders = (
-                    np.flatnonzero(going_on).astype(np.int32)
-                    if receivers is None
-                    else receivers[going_on]
-                )
-            report(done / limit if max_iterations else 1 - np.count_nonzero(going_on) / n)
-    return wrap_states(graph, *engine.states(), {"iterations": done, "converged": converged})
+            going_on, done = rounds.step(done), done + 1
+            converged = not going_on
+            report(done / limit if max_iterations else 1 - going_on / n)
+    return rounds.result({"iterations": done, "converged": converged})
+
+
+class _Rounds:
+    """The rounds on one machine. `step` counts the vertices that keep the run going."""
+
+    def __init__(
+        self, graph: Graph, gathering: Gathering, initial: Any, start: Any, _: int
+    ) -> None:
+        assert gathering.update is not None
+        self._binding, self._gathering = Binding(graph, gathering.params, gathering.seed), gathering
+        self._engine = gathering.engine(self._binding, initial_states(graph, initial))
+        if gathering.update.first_message is not None:
+            self._engine.apply(None, first=True)
+        self._senders = (
+            None if start is None else np.flatnonzero(vertex_mask(graph, start)).astype(np.int32)
+        )
+        self.done, self._has_default = 0, gathering.update.default is not None
+
+    def step(self, number: int) -> int:
+        self._binding.values["run", "superstep"] = number
+        receivers = self._engine.gather(self._senders)
+        receivers = None if self._has_default else receivers
+        going_on, self._senders = self._gathering.going_on(*self._engine.apply(receivers)), None
+        if self._gathering.active != "all":
+            listed = np.flatnonzero(going_on).astype(np.int32)
+            self._senders = listed if receivers is None else receivers[listed]
+        return int(np.count_nonzero(going_on))
+
+    def result(self, info: dict[str, Any]) -> Any:
+        return wrap_states(self._binding.graph, *self._engine.states(), info)
+
+
+start_rounds = driver_of(gather_sum_apply, _Rounds)

@@ -16,6 +16,7 @@ from graphcore.kernels.arrays import Array, Flags, Vertices
 from graphcore.programs import mail
 from graphcore.programs.aggregators import Aggregator
 from graphcore.programs.binding import (
+    EDGE_NUMBER,
     INNER_VIEWS,
     Binding,
     Name,
@@ -31,7 +32,10 @@ from graphcore.programs.routes import Route
 from graphcore.programs.shapes import (
     DTYPES,
     FLOAT,
+    INT,
+    Group,
     Shape,
+    Vector,
     leaves,
     plain,
     record_class,
@@ -79,7 +83,10 @@ class _View:
         if found := find_name(kind, name, world.known, subscript=subscript):
             return world.read(found, self._edge if kind == "edge" else self._u)
         if name == "random" and kind in ("vertex", "triplet", "edge"):
-            number = 3 * self._u if kind == "vertex" else 3 * self._edge + 1 + (self._u > self._v)
+            u, v = (world.read(("derived", "index"), own) for own in (self._u, self._v))
+            number = (
+                3 * u if kind == "vertex" else 3 * world.read(EDGE_NUMBER, self._edge) + 1 + (u > v)
+            )
             return draw_uniform(world.binding.random_key, number)
         raise error_at(_caller(3), no_such_name(kind, name, world.known))
 
@@ -162,14 +169,19 @@ class InterpretedRounds:
     holds_identity = False
 
     def __init__(
-        self, binding: Binding, routes: list[Route], merge: Merge, update: Update | None = None
+        self,
+        binding: Binding,
+        routes: list[Route],
+        merge: Merge,
+        update: Update | None = None,
+        message: Shape | None = None,
     ) -> None:
         self._routes, self._merge, self._update = routes, merge, update
         self._rows = _rows_of(update.initial) if update else _as_rows([])
         self._world = _World(binding, self._rows if update else None)
         self._n = binding.graph.num_vertices
         self._totals: list[Any] = [None] * self._n
-        self._zero: Any = 0
+        self._zero, self._shape = _zero_of(message or INT), message
 
     def gather(self, active: Vertices | None) -> None:
         """Send along the edges that some vertices trigger, or all."""
@@ -184,11 +196,16 @@ class InterpretedRounds:
                         ends = (v, u) if route.swapped else (u, v)
                         self._receive(v, route.function(_View(self._world, "triplet", *ends, edge)))
 
+    def receive(self, targets: Vertices, messages: Any) -> None:
+        """Merge messages that were gathered elsewhere."""
+        for v, message in zip(targets.tolist(), _rows_of(messages)[:, 0], strict=True):
+            self._receive(v, message)
+
     def _receive(self, v: int, message: Any) -> None:
         if message is not None:
             total, message = self._totals[v], _like(None, message)
             if self._merge == "sum":
-                self._zero = _zero_like(message)
+                self._zero = _zero_of(shape_of(message, "the message"))
                 total = self._zero if total is None else total
             elif self._merge in ("any", "all") and total is None:
                 total = message
@@ -198,7 +215,7 @@ class InterpretedRounds:
 
     def totals(self) -> tuple[Shape, list[Array], Flags]:
         """Give the merged messages, and who received any."""
-        return *_as_arrays(self._totals, "the message"), np.array(
+        return *_as_arrays(self._totals, "the message", self._shape), np.array(
             [t is not None for t in self._totals], bool
         )
 
@@ -220,10 +237,11 @@ class InterpretedRounds:
         return _as_arrays(self._rows[:, 0].tolist(), "the state")
 
 
-def _zero_like(message: Any) -> Any:
-    if isinstance(message, tuple):
-        return _like(message, tuple(map(_zero_like, message)))
-    return np.zeros_like(message) if isinstance(message, np.ndarray) else 0
+def _zero_of(shape: Shape) -> Any:
+    if isinstance(shape, Group):
+        items = tuple(map(_zero_of, shape.items))
+        return record_class(shape.names)(*items) if shape.names else items
+    return np.zeros(shape.words, DTYPES[shape.kind]) if isinstance(shape, Vector) else 0
 
 
 def required_arguments(function: Callable[..., Any]) -> int:
@@ -343,6 +361,23 @@ class InterpretedSupersteps:
             if self._compute(_Vertex(self, v, awake), messages) is not None:
                 raise ProgramError(RETURNED_A_VALUE)
         return Outbox(active[:0], self.no_messages, None, self._requests(), self.contributions)
+
+    def as_messages(self, columns: Any) -> Array:
+        """Make rows of messages that come from elsewhere."""
+        return _rows_of(columns)
+
+    def combined(
+        self, targets: Vertices, messages: Array, count: int
+    ) -> tuple[Vertices, Shape, list[Array]]:
+        """Merge the messages for each target, if there is a combiner."""
+        if self._merge is None:
+            return targets, *_as_arrays(messages[:, 0].tolist(), "the message")
+        totals: dict[int, Any] = {}
+        for v, message in zip(targets.tolist(), messages[:, 0], strict=True):
+            totals[v] = (
+                plain(merge_values(self._merge, totals[v], message)) if v in totals else message
+            )
+        return np.array(list(totals), np.int32), *_as_arrays(list(totals.values()), "the message")
 
     def _requests(self) -> Requests | None:
         if not self.asked:

@@ -1,33 +1,20 @@
 """`pregel`: vertices that compute in supersteps, send messages and vote to halt."""
 
-import contextlib
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from graphcore.algorithms.dispatch import algorithm
+from graphcore.algorithms.dispatch import algorithm, driver_of
 from graphcore.arguments import whole_number
 from graphcore.errors import InputError
 from graphcore.graph.graph import Graph
-from graphcore.graph.storing import graph_entries
-from graphcore.kernels.arrays import Array, Vertices
-from graphcore.kernels.hashing import MISSING
-from graphcore.kernels.rows import Rows, slots_of
 from graphcore.programs.aggregators import Aggregator, check_aggregators
-from graphcore.programs.binding import Binding, check_callable
-from graphcore.programs.checkpoints import Checkpoints, Progress
-from graphcore.programs.engines import supersteps_engine
-from graphcore.programs.mail import Outbox, PostOffice
+from graphcore.programs.binding import check_callable
+from graphcore.programs.local_run import LocalRun
 from graphcore.programs.merges import Merge, check_merge
-from graphcore.programs.native.capture import lasting_identity
-from graphcore.programs.requests import Directory, address_messages, change_graph
-from graphcore.programs.results import initial_states, wrap_states
-from graphcore.programs.shapes import plain
+from graphcore.programs.runs import Master, Program, Run
 from graphcore.progress import progress_bar
-from graphcore.store.atomic import owning
 
 
 @algorithm
@@ -39,7 +26,7 @@ def pregel(
     merge: Merge | None = None,
     params: Mapping[str, Any] | None = None,
     aggregators: Mapping[str, Aggregator | Merge] | None = None,
-    master: "Callable[[Master], None] | None" = None,
+    master: Callable[[Master], None] | None = None,
     max_supersteps: int | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     checkpoint_every: int = 10,
@@ -108,174 +95,29 @@ def pregel(
     limit = 2**62 if max_supersteps is None else whole_number("max_supersteps", max_supersteps)
     every = whole_number("checkpoint_every", checkpoint_every, 1)
     merge = None if merge is None else check_merge(merge)
-    states, declared = initial_states(graph, initial), check_aggregators(aggregators)
-    run = _Run(Binding(graph, params, seed), declared)
-    run.start(supersteps_engine(compile)(run.binding, compute, states, merge, declared))
-
-    with contextlib.ExitStack() as stack:
-        saved = None
-        if checkpoint is not None:
-            stack.enter_context(owning(Path(checkpoint)))
-            rules = [
-                (name, own.merge, own.initial, own.persistent) for name, own in declared.items()
-            ]
-            identity = {
-                "graph": graph_entries(graph.parts),
-                "program": lasting_identity((compute, merge, rules), master),
-                "initial state": states,
-                "params": run.named_values("params"),
-                "seed": seed,
-            }
-            saved = Checkpoints(Path(checkpoint), identity)
-            run.resume(saved.load(graph.num_vertices))
-        report = stack.enter_context(progress_bar(progress, "Pregel"))
+    program = Program(compute, merge, check_aggregators(aggregators), master, params, seed, compile)
+    run: Run = start_run(graph, program, initial)
+    with (
+        run.running(None if checkpoint is None else Path(checkpoint), every),
+        progress_bar(progress, "Pregel") as report,
+    ):
         resumed_at, stopped_by = run.superstep, "votes"
-        while len(run.active):
-            if run.superstep >= limit or (master is not None and run.consult(master)):
+        while run.num_active:
+            if run.superstep >= limit or run.consult_master():
                 stopped_by = "max_supersteps" if run.superstep >= limit else "master"
                 break
             run.advance()
-            if saved is not None and run.superstep % every == 0 and len(run.active):
-                saved.save(run.progress(graph))
-            n = max(run.binding.graph.num_vertices, 1)
-            report(run.superstep / limit if max_supersteps else 1 - len(run.active) / n)
-        if saved is not None:
-            saved.remove()
+            report(
+                run.superstep / limit
+                if max_supersteps
+                else 1 - run.num_active / max(run.num_vertices, 1)
+            )
     info = {
         "supersteps": run.superstep,
         "stopped_by": stopped_by,
         "aggregated": run.named_values("aggregated"),
     }
-    info |= {"resumed_at": resumed_at} if resumed_at else {}
-    info |= {} if run.binding.graph is graph else {"graph": run.binding.graph}
-    shape, arrays = run.engine.states()
-    return wrap_states(run.binding.graph, shape, arrays, info)
+    return run.result(info | ({"resumed_at": resumed_at} if resumed_at else {}))
 
 
-class Master:
-    """What a master function sees before each superstep.
-
-    Attributes
-    ----------
-    superstep, num_active : int
-    aggregated, params : dict
-        What it puts here, vertices read in this superstep. A value must keep its type.
-    """
-
-    def __init__(self, run: "_Run") -> None:
-        self._run, self.halted = run, False
-        self.superstep, self.num_active = run.superstep, len(run.active)
-        self.aggregated, self.params = run.named_values("aggregated"), run.named_values("params")
-
-    @property
-    def states(self) -> Any:
-        """A copy of the current states."""
-        shape, arrays = self._run.engine.states()
-        return wrap_states(self._run.binding.graph, shape, [array.copy() for array in arrays], {})
-
-    def halt(self) -> None:
-        """End the run before this superstep."""
-        self.halted = True
-
-
-class _Run:
-    """The state of a run between two supersteps."""
-
-    def __init__(self, binding: Binding, aggregators: dict[str, Aggregator]) -> None:
-        self.binding, self._aggregators, self.superstep = binding, aggregators, 0
-        binding.values |= {("aggregated", name): own.initial for name, own in aggregators.items()}
-
-    def start(self, engine: Any) -> None:
-        """Make every vertex active, with no messages."""
-        self.engine = engine
-        everyone = np.arange(self.binding.graph.num_vertices, dtype=np.int32)
-        self._settle(everyone, everyone[:0], engine.no_messages)
-
-    def _settle(self, awake: Vertices, targets: Vertices, messages: Array) -> None:
-        """Start afresh on the current graph, with some vertices awake and some messages."""
-        n = self.binding.graph.num_vertices
-        self._office, self._directory = PostOffice(n), Directory(self.binding.graph)
-        self._awake = np.zeros(n, bool)
-        self._awake[awake] = True
-        outbox = Outbox(targets, messages, None, None, {})
-        self._inbox, self.active = self._office.deliver(outbox, awake, self._awake)
-
-    def _move_to(self, graph: Graph, states: Array) -> None:
-        old, self.binding = self.binding, Binding(graph, None, self.binding.seed)
-        self.binding.values = old.values | {
-            key: value for key, value in self.binding.values.items() if key[1] != "superstep"
-        }
-        self.engine.rebind(self.binding, states)
-
-    def named_values(self, space: str) -> dict[str, Any]:
-        """Give the parameters or the aggregated values."""
-        return {name: value for (own, name), value in self.binding.values.items() if own == space}
-
-    def consult(self, master: Callable[[Master], None]) -> bool:
-        """Run the master function, and tell whether it halted the run."""
-        view, names = Master(self), set(self.binding.values)
-        master(view)
-        self.binding.set_params(view.params)
-        self.binding.values |= {
-            ("aggregated", name): plain(v) for name, v in view.aggregated.items()
-        }
-        for _, name in set(self.binding.values) - names:
-            raise InputError(
-                f"the master set {name!r}, which is not among the params or aggregators"
-            )
-        return view.halted
-
-    def advance(self) -> None:
-        """Run one superstep, and deliver what it sent."""
-        outbox, values = (
-            self.engine.compute(self.active, self._inbox, self._awake),
-            self.binding.values,
-        )
-        for name, own in self._aggregators.items():
-            values["aggregated", name] = own.after(
-                values["aggregated", name], outbox.contributions[name]
-            )
-        self.superstep = values["run", "superstep"] = self.superstep + 1
-        if outbox.requests is None:
-            self._inbox, self.active = self._office.deliver(outbox, self.active, self._awake)
-            return
-        before, (targets, messages) = self.binding.graph, outbox.listed()
-        change = change_graph(before, self.engine.rows, outbox.requests)
-        directories = (self._directory, Directory(change.graph) if change else self._directory)
-        by_id = address_messages(before, directories, outbox.requests)
-        if change is not None:
-            targets = change.moved[targets]
-            targets, messages = targets[targets != MISSING], messages[targets != MISSING]
-        targets, messages = (
-            np.concatenate([targets, by_id[0]]),
-            np.concatenate([messages, by_id[1]]),
-        )
-        if change is None:
-            outbox = Outbox(targets, messages, None, None, {})
-            self._inbox, self.active = self._office.deliver(outbox, self.active, self._awake)
-            return
-        awake, still_awake = change.fresh.copy(), change.moved[self._awake]
-        awake[still_awake[still_awake != MISSING]] = True
-        self._move_to(change.graph, change.states)
-        self._settle(np.flatnonzero(awake).astype(np.int32), targets, messages)
-
-    def progress(self, original: Graph) -> Progress:
-        """Give what a checkpoint holds."""
-        starts, ends, messages = self._inbox
-        slots = slots_of(Rows(starts, ends, self.active), self.active)
-        targets = np.repeat(self.active, ends[self.active] - starts[self.active])
-        tables = self.engine.to_tables(messages[slots])
-        graph = None if self.binding.graph is original else self.binding.graph
-        values = {f"{space}/{name}": value for (space, name), value in self.binding.values.items()}
-        return Progress(self.superstep, graph, tables[0], self.active, targets, tables[1], values)
-
-    def resume(self, progress: Progress | None) -> None:
-        """Go on from a checkpoint, if there is one."""
-        if progress is not None:
-            states, messages = self.engine.from_tables(progress.states, progress.messages)
-            self._move_to(progress.graph or self.binding.graph, states)
-            for key in self.binding.values:
-                if (saved := progress.values.get("/".join(key))) is not None:
-                    self.binding.values[key] = saved
-            self.superstep = progress.superstep
-            self._settle(progress.active, progress.targets, messages)
+start_run = driver_of(pregel, LocalRun)

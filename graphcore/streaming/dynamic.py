@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from graphcore.arguments import one_of
-from graphcore.errors import InputError, InputTypeError
+from graphcore.errors import InputError, InputTypeError, refuse_partitioned
 from graphcore.graph.graph import Graph
 from graphcore.graph.storing import graph_entries, graph_from
 from graphcore.kernels.arrays import Offsets
@@ -57,6 +57,7 @@ class DynamicGraph:
     ) -> None:
         if graph is None:
             graph = Graph.from_edges([], [], directed=True if directed is None else directed)
+        refuse_partitioned(graph, "a live graph")
         if not isinstance(graph, Graph):
             raise InputTypeError(f"a live graph starts from a Graph, not {type(graph).__name__}")
         if directed not in (None, graph.directed):

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import graphcore as gx
+from graphcore.algorithms import perron
 from tests.support import POSITIVE_WEIGHTS, multigraphs, to_networkx
 
 
@@ -80,3 +81,11 @@ def test_many_seed_sets_match_dense_algebra(graph, damping, data):
     for column, own in zip(found.T, sets, strict=True):
         exact = np.linalg.solve(np.eye(len(steps)) - damping * steps.T, np.isin(graph.ids, own))
         assert np.abs(column - exact / exact.sum()).sum() <= 1e-6
+
+
+def test_lanczos_vectors_that_are_not_kept_are_computed_again(monkeypatch):
+    graph = gx.generators.grid(30, 30, keep=0.9)
+    expected = gx.eigenvector_centrality(graph)
+    monkeypatch.setattr(perron, "_KEPT_BYTES", 10 * 8 * graph.num_vertices)
+    assert expected.info["iterations"] > 30
+    np.testing.assert_array_equal(gx.eigenvector_centrality(graph), expected)

@@ -11,7 +11,7 @@ import numpy as np
 from graphcore.cypher.storage.hops import Hops, Link, Selection
 from graphcore.cypher.storage.tables import ElementTable, LabelTest
 from graphcore.cypher.values.columns import NULL, Column
-from graphcore.errors import InputError, InputTypeError, QueryError
+from graphcore.errors import InputError, InputTypeError, QueryError, refuse_partitioned
 from graphcore.graph.graph import Graph
 from graphcore.graph.ids import IdColumn, check_vertex_count
 from graphcore.graph.schema import GIVEN_ID
@@ -70,6 +70,7 @@ class Store:
     @staticmethod
     def of(graph: Graph) -> "Store":
         """Give the store of a graph, which is made once."""
+        refuse_partitioned(graph, "a query")
         if not isinstance(graph, Graph):
             raise InputTypeError(
                 f"a query needs a graphcore Graph, not {type(graph).__name__}; "

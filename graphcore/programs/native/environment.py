@@ -10,13 +10,13 @@ from graphcore.errors import InputTypeError
 from graphcore.graph.edge_column import EdgeColumn
 from graphcore.kernels.adjacency import Adjacency
 from graphcore.kernels.arrays import Array, Offsets
-from graphcore.programs.binding import Binding, Name
-from graphcore.programs.shapes import INT, Shape, Vector, unify
+from graphcore.programs.binding import EDGE_NUMBER, Binding, Name
+from graphcore.programs.shapes import Shape, Vector, unify
 from graphcore.programs.words import Column, encode_series, encode_value, widened
 
 STATE: Name = ("own", "state")
 RANDOM_KEY: Name = ("hidden", "random key")
-EDGE_NUMBER: Name = ("edge", "\0number")
+INDEX: Name = ("derived", "index")
 # Each name has three addresses: its words, its validity, and the edge of each slot.
 ADDRESSES_PER_NAME = 3
 
@@ -49,7 +49,7 @@ class Environment:
                 )
         if "random" in names:
             self._columns[RANDOM_KEY] = encode_value(0, "the key")
-            self._columns[EDGE_NUMBER] = self._column(EDGE_NUMBER)
+            self._columns |= {name: self._column(name) for name in (EDGE_NUMBER, INDEX)}
         self.refresh()
 
     def _column(self, name: Name) -> Column | None:
@@ -58,12 +58,7 @@ class Environment:
         cache = graph.edge_layouts if name[0] == "edge" else graph.vertex_layouts
         key = (name[1], name[0], "words")
         if key not in cache:
-            numbers = name == EDGE_NUMBER
-            cache[key] = (
-                Column(INT, np.arange(graph.num_edges)[:, None])
-                if numbers
-                else encode_series(self.binding.columns[name]())
-            )
+            cache[key] = encode_series(self.binding.columns[name]())
         self.owners.append(cache[key])
         column: Column | None = cache[key]
         return column
@@ -142,9 +137,5 @@ class Environment:
         if not isinstance(column.shape, Vector):
             return [arranged(name, "slots", column.words[:, 0]), valid, None]
         # Vectors stay where they are, and are reached through their edge's number.
-        numbers = self._column(EDGE_NUMBER)
-        return [
-            column.words,
-            valid,
-            numbers and arranged(EDGE_NUMBER, "slots", numbers.words[:, 0]),
-        ]
+        rows = np.arange(self.binding.graph.num_edges)
+        return [column.words, valid, arranged(EDGE_NUMBER, "rows", rows)]

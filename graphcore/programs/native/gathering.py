@@ -11,7 +11,7 @@ from graphcore.kernels.compile import functor, inline, kernel
 from graphcore.kernels.intrinsics import element_pointer, intrinsic, words_at
 from graphcore.kernels.reduce import Reducer, reduce_tiles
 from graphcore.kernels.rows import Rows
-from graphcore.kernels.threads import Share, claims
+from graphcore.kernels.threads import Share, claims, parallel
 from graphcore.programs.native.compiler import Bound, Compiled, Step, register_step, specialised
 from graphcore.programs.native.logs import Spans
 from graphcore.programs.native.merging import Merger
@@ -276,8 +276,25 @@ def gather_rows(
     return count
 
 
+def merge_listed(
+    merger: Merger, targets: Vertices, messages: Words, out: Words, received: Flags
+) -> None:
+    """Merge some messages into the totals of their targets."""
+    entries = np.column_stack([targets.astype(np.int64), messages])
+    place, size = np.array([[entries.ctypes.data]]), np.array([[len(entries)]])
+    merge_logged(merger, Spans(place, size, entries.shape[1], len(entries)), out, received)
+
+
+def merge_logged(merger: Merger, spans: Spans, out: Words, received: Flags) -> None:
+    """Do the same for messages that lie in logs."""
+    if spans.total:
+        step = relay(merger, out)
+        merge = specialised(_merge_lanes, step._numba_type_)
+        parallel(merge, spans.sizes.shape[1], step, spans, out, received, grain=1, work=spans.total)
+
+
 @kernel
-def merge_lanes(share: Share, step: Any, spans: Spans, out: Words, received: Flags) -> None:
+def _merge_lanes(share: Share, step: Any, spans: Spans, out: Words, received: Flags) -> None:
     """Merge logged messages. A lane has a range of targets, whose totals stay in the cache."""
     totals, marks = element_pointer(out, 0), element_pointer(received, 0)
     for lane, _, _ in claims(share):

@@ -33,6 +33,7 @@ from graphcore.programs.native.gathering import (
     compute_messages,
     gather_rows,
     gather_tiles,
+    merge_listed,
     relay,
 )
 from graphcore.programs.native.merging import freeze_merge, merger_for, result_shape
@@ -134,8 +135,14 @@ class CompiledRounds:
     """The `Rounds` engine on Numba."""
 
     def __init__(
-        self, binding: Binding, routes: list[Route], merge: Merge, update: Update | None = None
+        self,
+        binding: Binding,
+        routes: list[Route],
+        merge: Merge,
+        update: Update | None = None,
+        message: Shape | None = None,
     ) -> None:
+        self._message = message
         self._routes, self._merge, self._update = routes, freeze_merge(merge), update
         self._senders = [
             Captured(as_function(route.function, 1, "a message function")) for route in routes
@@ -162,7 +169,7 @@ class CompiledRounds:
             for value in given
         ]
         while True:
-            schema, message = environment.schema, None
+            schema, message = environment.schema, self._message
             functions = [_sender(sender, schema) for sender in self._senders]
             for function in functions:
                 message = (
@@ -320,6 +327,12 @@ class CompiledRounds:
                 count,
             )
         return count
+
+    def receive(self, targets: Vertices, messages: Any) -> None:
+        """Merge messages that were gathered elsewhere."""
+        column = widened(encode_states(messages), self._merger.shape)
+        self._environment.owners.append(column)
+        merge_listed(self._merger, targets, column.words, self._totals, self._received)
 
     def totals(self) -> tuple[Shape, list[Array], Flags]:
         """Give the merged messages, and who received any."""

@@ -37,7 +37,13 @@ from graphcore.programs.native.compiler import (
     specialised,
 )
 from graphcore.programs.native.environment import STATE, Entry, Environment, Schema
-from graphcore.programs.native.gathering import EVERYONE, gather_tiles, merge_lanes, relay
+from graphcore.programs.native.gathering import (
+    EVERYONE,
+    gather_tiles,
+    merge_listed,
+    merge_logged,
+    relay,
+)
 from graphcore.programs.native.logs import Logs, Spans, copy_out, mark
 from graphcore.programs.native.merging import Frozen, Merger, freeze_merge, merger_for
 from graphcore.programs.native.packing import word
@@ -307,19 +313,8 @@ class CompiledSupersteps:
             senders = EVERYONE if edges == len(rows.indices) else self._broadcasting
             gather_tiles(step, adjacency, senders, SENDER, *merged, alone=True)
             self._broadcasting.fill(False)
-        entries = np.column_stack([targets, copies])
-        unlogged = Spans(
-            np.array([[entries.ctypes.data]]),
-            np.array([[len(entries)]]),
-            logged.width,
-            len(entries),
-        )
-        for spans in (logged, unlogged):
-            if spans.total:
-                merge = specialised(merge_lanes, step._numba_type_)
-                parallel(
-                    merge, spans.sizes.shape[1], step, spans, *merged, grain=1, work=spans.total
-                )
+        merge_logged(merger, logged, *merged)
+        merge_listed(merger, targets, copies, *merged)
         return active[:0], self.no_messages, merged
 
     def _requests(self, kinds: Offsets, rest: Offsets) -> Requests | None:
@@ -357,17 +352,40 @@ class CompiledSupersteps:
         """Give the states."""
         return self._states.shape, decode(self.rows, self._states.shape)
 
+    def as_messages(self, columns: Any) -> Words:
+        """Make rows of messages that come from elsewhere."""
+        column = encode_states(columns)
+        self._fit_messages(column.shape.words)
+        self._owners.append(column)
+        return widened(column, self._step.message).words
+
+    def combined(
+        self, targets: Vertices, messages: Words, count: int
+    ) -> tuple[Vertices, Shape, list[Array]]:
+        """Merge the messages for each target, if there is a combiner."""
+        if (merger := self._step.merger) is not None:
+            totals, received = np.empty((count, messages.shape[1]), np.int64), np.zeros(count, bool)
+            merge_listed(merger, targets, messages, totals, received)
+            targets, messages = np.flatnonzero(received).astype(np.int32), totals[received]
+        return targets, self._step.message, decode(messages, self._step.message)
+
+    def _fit_messages(self, words: int) -> None:
+        """Learn the length of vectors that was only guessed, from messages of so many words."""
+        if self._step.guessed:
+            fixed, unit = (
+                with_vector_length(self._step.guessed, length).words for length in (0, 1)
+            )
+            self._vector_length = max(1, (words - fixed) // (unit - fixed))
+            self.rebind(self._environment.binding, self.rows)
+
     def to_tables(self, messages: Words) -> tuple[pl.DataFrame, pl.DataFrame]:
         """Give the states and some messages, for a checkpoint."""
         return to_table(self.rows, self._states.shape), to_table(messages, self._step.message)
 
     def from_tables(self, states: pl.DataFrame, messages: pl.DataFrame) -> tuple[Words, Words]:
         """Undo `to_tables`."""
-        if self._step.guessed and messages.height:
-            open_shape = self._step.guessed
-            fixed, unit = (with_vector_length(open_shape, length).words for length in (0, 1))
-            self._vector_length = max(1, (messages.width - fixed) // (unit - fixed))
-            self.rebind(self._environment.binding, self.rows)
+        if messages.height:
+            self._fit_messages(messages.width)
         columns = (
             from_table(states, self._states.shape),
             from_table(messages, self._step.message)

@@ -20,6 +20,7 @@ from numba.core.typing.templates import (
 from numba.extending import models, register_model
 
 from graphcore.programs.binding import (
+    EDGE_NUMBER,
     INNER_VIEWS,
     PER_VERTEX,
     Name,
@@ -29,7 +30,7 @@ from graphcore.programs.binding import (
 )
 from graphcore.programs.native.environment import (
     ADDRESSES_PER_NAME,
-    EDGE_NUMBER,
+    INDEX,
     RANDOM_KEY,
     Schema,
 )
@@ -182,11 +183,14 @@ def _attribute_value(
 
 def _random(context: Any, builder: Any, view: View, parts: Any) -> Any:
     key = builder.load(view.scope.place(builder, view, parts, RANDOM_KEY)[0])
+    indexes = view.scope.place(builder, view, parts, INDEX)[0]
+    u = builder.load(indexes)
     if view.kind == "vertex":
-        number = builder.mul(parts.u, WORD(3))
+        number = builder.mul(u, WORD(3))
     else:
         edge = builder.load(view.scope.place(builder, view, parts, EDGE_NUMBER)[0])
-        way = builder.select(builder.icmp_signed(">", parts.u, parts.v), WORD(2), WORD(1))
+        v = builder.load(word(builder, indexes, builder.sub(parts.v, parts.u)))
+        way = builder.select(builder.icmp_signed(">", u, v), WORD(2), WORD(1))
         number = builder.add(builder.mul(edge, WORD(3)), way)
     return call_inline(context, builder, uniform, [types.int64] * 2, [key, number])
 
