@@ -1,5 +1,7 @@
 """Partitioned graphs on worker processes, against one process and against GraphX."""
 
+import time
+
 import polars as pl
 import psutil
 import pytest
@@ -85,3 +87,15 @@ def test_against_graphx(cluster, pytestconfig, tmp_path):
         )
         ledger.ratio("GraphX / workers", name, seconds / times[0], "at least 10x")
         ledger.note(f"{name} on workers", f"{times[0]:.2f} s, GraphX {seconds:.1f} s")
+
+
+def test_the_cost_of_a_task(cluster):
+    big, scheduler = (
+        gx.distributed.read(gx.generators.kronecker(10), client=cluster, partitions=16),
+        cluster.cluster.scheduler,
+    )
+    tasks, seconds = scheduler.n_tasks, time.process_time()
+    gx.pagerank(big, iterations=30)
+    each = (time.process_time() - seconds) / (scheduler.n_tasks - tasks)
+    assert each > 0
+    ledger.note("the scheduler's and the client's time for a task", f"{1000 * each:.2f} ms")

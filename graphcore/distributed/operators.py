@@ -205,7 +205,7 @@ def _rows_at_owners(graph: "PartitionedGraph", plan: Plan, table: Any, key: str)
     else:
         pieces = graph.sites.client.compute(table.to_delayed()) if is_dask_frame(table) else [table]
     model, count = graph.model, graph.sites.count
-    return plan.route(
+    return plan.shuffle(
         [plan.at(i, _send_rows, own, i, key, model, count) for i, own in enumerate(pieces)]
     )
 

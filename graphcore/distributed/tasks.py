@@ -8,7 +8,7 @@ import contextlib
 import uuid
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, field
 from typing import Any
@@ -131,7 +131,7 @@ class Plan:
         self._tasks: dict[Any, dict[Any, Any]] = defaultdict(dict)
         # Futures must outlive the plan, or their data is dropped before it is submitted.
         self._inputs: list[Any] = []
-        self._bundles: dict[tuple[Any, Any], Any] = {}
+        self._bundles: dict[tuple[Any, ...], Any] = {}
 
     def at(self, site: int, function: Callable[..., Any], *args: Any) -> Any:
         """Add a task at a site, and refer to its result."""
@@ -148,50 +148,59 @@ class Plan:
         )
 
     def route(self, outputs: list[Any], peers: Flags | None = None, *, whole: bool = False) -> Each:
-        """Give each site its mail by sender, from some `Sent`. `peers` marks who may write to whom.
+        """Give each site its mail by sender, from each site's `Sent`.
 
-        A sender's mail for one other worker is cut out by one task, so only that part travels.
-        If it is to go `whole`, that task is spared.
+        `peers` marks who may write to whom. One task cuts out what one worker sends to another, so
+        that only that travels. If the outputs are to go `whole`, that task is spared.
         """
-        sites, inboxes = self._sites, [dict[int, Any]() for _ in range(self._sites.count)]
-        for sender, output in enumerate(outputs):
-            by_worker = defaultdict(list)
-            for site in range(sites.count):
-                if peers is None or peers[sender, site]:
-                    by_worker[sites.home(site)].append(site)
-            for worker, receivers in by_worker.items():
-                is_near = whole or worker == sites.home(sender)
-                bundle = output if is_near else self._bundle(sender, output, worker, receivers)
-                for site in receivers:
-                    inboxes[site][sender] = _plain(bundle)
-        self._inputs.append(outputs)
-        return Each(
-            Task(None, _open, site, tuple(own), *own.values()) for site, own in enumerate(inboxes)
-        )
+        sites, inboxes = self._sites, Each()
+        for site in range(sites.count):
+            senders = range(sites.count) if peers is None else peers[:, site].nonzero()[0].tolist()
+            bundles = (self._toward(outputs, own, site, whole, with_mail=True) for own in senders)
+            inboxes.append(Task(None, _open, site, tuple(senders), *bundles))
+        return inboxes
 
     def shuffle(self, outputs: list[Any], peers: Flags | None = None) -> Each:
         """Do as `route` does, with a task for each letter, so that none needs another's mail."""
         senders, inboxes = range(len(outputs)), Each()
         for site in range(self._sites.count):
             own = tuple(sender for sender in senders if peers is None or peers[sender, site])
-            letters = (self.at(sender, _bundle, outputs[sender], [site]) for sender in own)
+            letters = (
+                self.at(sender, _bundle, [site], [sender], outputs[sender]) for sender in own
+            )
             inboxes.append(Task(None, _open, site, own, *letters))
         return inboxes
 
-    def _bundle(self, sender: int, output: Any, worker: Any, receivers: list[int]) -> Any:
-        """Cut out one worker's mail. Any bundle for that worker has the summary too."""
-        if receivers or (output.key, worker) not in self._bundles:
-            self._bundles[output.key, worker] = self.at(sender, _bundle, output, receivers)
-        return self._bundles[output.key, worker]
+    def _toward(
+        self, outputs: list[Any], sender: int, site: int, whole: bool, *, with_mail: bool
+    ) -> Any:
+        """Refer to what a site needs of one output: itself, or the bundle that it is in."""
+        sites, step = self._sites, self._sites.num_workers
+        if whole or sites.home(sender) == sites.home(site):
+            self._inputs.append(outputs[sender])
+            return _plain(outputs[sender])
+        key = (outputs[0].key, sender % step, site % step)
+        # A bundle with the mail has the summaries too.
+        if (
+            found := self._bundles.get((*key, True)) or self._bundles.get((*key, with_mail))
+        ) is None:
+            senders, receivers = (range(own % step, sites.count, step) for own in (sender, site))
+            arguments = (
+                receivers if with_mail else (),
+                senders,
+                *(outputs[own] for own in senders),
+            )
+            found = self._bundles[*key, with_mail] = self.at(sender, _bundle, *arguments)
+        return found
 
     def summaries(self, outputs: list[Any], *, whole: bool = False) -> Any:
-        """Add a task that lists the summaries of some `Sent`."""
-        homes = self._sites.home
-        bundles = (
-            own if whole or homes(site) == homes(0) else self._bundle(site, own, homes(0), [])
-            for site, own in enumerate(outputs)
+        """Add a task that lists the summaries of each site's `Sent`."""
+        senders = range(len(outputs))
+        return self.at(
+            0,
+            _summaries,
+            *(self._toward(outputs, own, 0, whole, with_mail=False) for own in senders),
         )
-        return self.at(0, _summaries, *bundles)
 
     def summaries_in_place(self, outputs: list[Any]) -> Any:
         """Give the same as an argument, for a task that has the whole outputs anyway."""
@@ -233,19 +242,28 @@ def _alone(function: Callable[..., Any], *args: Any) -> Any:
         return function(*args)
 
 
-def _bundle(sent: Sent, receivers: list[int]) -> Sent:
-    return Sent(
-        {}, {site: sent.mail[site] for site in receivers if site in sent.mail}, sent.summary
+def _bundle(receivers: Sequence[int], senders: Sequence[int], *outputs: Sent) -> dict[int, Sent]:
+    return {
+        sender: Sent(
+            {}, {site: own.mail[site] for site in receivers if site in own.mail}, own.summary
+        )
+        for sender, own in zip(senders, outputs, strict=True)
+    }
+
+
+def _from(sender: int, bundle: Sent | dict[int, Sent]) -> Sent:
+    return bundle if isinstance(bundle, Sent) else bundle[sender]
+
+
+def _open(site: int, senders: tuple[int, ...], *bundles: Any) -> Mail:
+    mails = (
+        (sender, _from(sender, own).mail) for sender, own in zip(senders, bundles, strict=True)
     )
+    return {sender: mail[site] for sender, mail in mails if site in mail}
 
 
-def _open(site: int, senders: tuple[int, ...], *bundles: Sent) -> Mail:
-    pairs = zip(senders, bundles, strict=True)
-    return {sender: bundle.mail[site] for sender, bundle in pairs if site in bundle.mail}
-
-
-def _summaries(*bundles: Sent) -> list[Any]:
-    return [bundle.summary for bundle in bundles]
+def _summaries(*bundles: Any) -> list[Any]:
+    return [_from(sender, own).summary for sender, own in enumerate(bundles)]
 
 
 def _itself(value: Any) -> Any:

@@ -197,6 +197,12 @@ def test_a_small_script_loads_no_kernels():
     assert run_python(script, NETWORKX_BACKEND_PRIORITY="graphcore") == "True False\nTrue\n"
 
 
+def test_the_docs_list_every_claim(pytestconfig):
+    page = (pytestconfig.rootpath / "docs" / "networkx.md").read_text()
+    assert f"run {len(CLAIMS)} of its functions" in page
+    assert not [name for name in CLAIMS if f"`{name}`" not in page]
+
+
 def test_networkxs_own_tests(tmp_path, pytestconfig):
     """Run those in the packages of the functions that are claimed or, if thorough, all of them."""
     modules = [Path(sys.modules[function(name).__module__].__file__) for name in CLAIMS]
