@@ -23,6 +23,7 @@ class Ledger:
         self.seconds = defaultdict(lambda: defaultdict(dict))
         self.notes = []
         self.ratios = defaultdict(dict)
+        self.tables = defaultdict(lambda: defaultdict(dict))
 
     def record(self, job, graph, contender, seconds):
         times = self.seconds[job][graph]
@@ -34,7 +35,20 @@ class Ledger:
     def ratio(self, what, graph, value, target):
         self.ratios[what, target][graph] = value
 
+    def cell(self, table, row, column, value):
+        self.tables[table][row][column] = value
+
     def lines(self):
+        for title, rows in self.tables.items():
+            columns = list(dict.fromkeys(name for own in rows.values() for name in own))
+            yield from (
+                f"| {title} | {' | '.join(columns)} |",
+                "|---" + "|--:" * len(columns) + "|",
+            )
+            for name, own in rows.items():
+                cells = (f"{own[column]:,.0f}" if column in own else "" for column in columns)
+                yield f"| {name} | {' | '.join(cells)} |"
+            yield ""
         yield "| Job | Graph | First (s) | Repeat (s) | Best peer (s) | Ratio | GAP (s) | Ratio |"
         yield "|---|---|--:|--:|---|--:|--:|--:|"
         means, against_gap = [], []

@@ -6,6 +6,7 @@ import numpy as np
 
 from graphcore.algorithms.dispatch import EdgeTable, Ids, algorithm
 from graphcore.graph.graph import Graph
+from graphcore.graph.operators.selecting import keep
 from graphcore.kernels.arrays import Array, Flags, Vertices
 from graphcore.kernels.compile import functor, kernel
 from graphcore.kernels.depth_first import depth_first
@@ -25,7 +26,7 @@ def bridges(graph: Graph) -> EdgeTable:
     """
     is_bridge, topology = np.empty(graph.num_edges, bool), graph.topology
     parallel(_mark, len(is_bridge), topology.src, topology.dst, _search(graph).hung_on, is_bridge)
-    return graph.filter_edges(is_bridge).edges
+    return graph.derived(keep(graph.parts, None, is_bridge)).edges
 
 
 @algorithm

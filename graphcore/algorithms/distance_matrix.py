@@ -3,6 +3,7 @@
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
+import polars as pl
 
 from graphcore.algorithms.dispatch import Yields, algorithm
 from graphcore.algorithms.many_sources import search_from_each, work_of_a_search
@@ -28,7 +29,7 @@ def distance_matrix(
     direction: str = "out",
     weight: WeightLike = AUTO,
     progress: bool = False,
-) -> Annotated[Floats, Yields("value")]:
+) -> Annotated[Floats, Yields("src", "dst", "distance")]:
     """Find the distance from each source to each target.
 
     Parameters
@@ -76,6 +77,16 @@ def distance_matrix(
             search_from_each(graph, starts, direction, weights, recorder, report)
     as_given: Floats = matrix[rows][:, columns]
     return as_given
+
+
+def as_pairs(graph: Graph, matrix: Floats, sources: Any, targets: Any) -> pl.DataFrame:
+    """List the entries of a `distance_matrix` as ``src``, ``dst`` and ``distance``."""
+    src, dst = (
+        np.arange(graph.num_vertices) if own is None else select(own, graph.index)
+        for own in (sources, targets)
+    )
+    pairs = graph.index.pairs(src.repeat(len(dst)), np.tile(dst, len(src)))
+    return pairs.with_columns(distance=matrix.ravel())
 
 
 def _distinct(graph: Graph, keys: Any, what: str) -> tuple[Vertices, Any]:

@@ -39,8 +39,8 @@ def draw(
         Path,
         typer.Option("--output", "-o", callback=_checked, help="A .html, .png, .svg or .pdf file."),
     ],
-    color: Annotated[str, typer.Option(help=_CHOICES)] = "community",
-    size: Annotated[str, typer.Option(help=_CHOICES)] = "degree",
+    color: Annotated[str | None, typer.Option(help=f"{_CHOICES} Default: community.")] = None,
+    size: Annotated[str | None, typer.Option(help=f"{_CHOICES} Default: degree.")] = None,
     max_vertices: Annotated[int, typer.Option(help="Draw more as their communities.")] = 5000,
     seed: Annotated[int, typer.Option(help="For another layout.")] = 0,
 ) -> None:
@@ -50,7 +50,7 @@ def draw(
 
     describe_input(graph, None)
     figures, suffix = library("matplotlib.figure", "plot"), output.suffix.lower()
-    options = {"color": _values(graph, color), "size": _values(graph, size)}
+    options = {"color": _values(graph, color, "community"), "size": _values(graph, size, "degree")}
     options |= {"max_vertices": max_vertices, "seed": seed}
     if suffix in _PAGES:
         gx.plot.write_html(graph, output, title=Path(graph.info["file"]).name, **options)
@@ -63,5 +63,6 @@ def draw(
         say("The picture shows its communities; raise --max-vertices to see each vertex.")
 
 
-def _values(graph: "Graph", name: str) -> Any:
-    return name if name in graph.vertex_columns or name not in _MEASURES else _MEASURES[name](graph)
+def _values(graph: "Graph", name: str | None, default: str) -> Any:
+    is_column = name is not None and (name in graph.vertex_columns or name not in _MEASURES)
+    return name if is_column else _MEASURES[name or default](graph)

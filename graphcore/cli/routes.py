@@ -57,16 +57,11 @@ def distances(
     unweighted: Unweighted = False,
 ) -> None:
     """Give the distance from each source to each target."""
-    import numpy as np
+    from graphcore.algorithms.distance_matrix import as_pairs
 
     options, sides = begin(graph, weight, unweighted), (_keys(graph, source), _keys(graph, target))
     matrix = gx.distance_matrix(graph, *sides, direction=direction.value, **options)
-    src, dst = (
-        np.arange(graph.num_vertices) if own is None else graph.index.locate_all(own)
-        for own in sides
-    )
-    pairs = graph.index.pairs(src.repeat(len(dst)), np.tile(dst, len(src)))
-    emit_rows(pairs.with_columns(distance=matrix.ravel()), output)
+    emit_rows(as_pairs(graph, matrix, *sides), output)
 
 
 @graph_command

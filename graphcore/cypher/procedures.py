@@ -4,6 +4,7 @@ import functools
 import importlib
 import inspect
 import pkgutil
+import re
 import typing
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -13,6 +14,7 @@ import polars as pl
 
 from graphcore import algorithms
 from graphcore.algorithms.dispatch import ALGORITHMS, Yields
+from graphcore.algorithms.distance_matrix import as_pairs
 from graphcore.cypher.advice import nearest
 from graphcore.cypher.storage.graphs import built, graph_of
 from graphcore.cypher.storage.store import Store
@@ -23,7 +25,7 @@ from graphcore.cypher.values.elements import Node
 from graphcore.cypher.values.kinds import ANY, KIND_OF_CLASS, MAP, NODE, NUMBER, Kind
 from graphcore.cypher.values.natives import from_python, to_python
 from graphcore.cypher.values.series import from_series
-from graphcore.errors import GraphError, InputTypeError, ProgramError, QueryError
+from graphcore.errors import GraphError, InputError, InputTypeError, ProgramError, QueryError
 from graphcore.graph.graph import Graph
 from graphcore.graph.schema import GIVEN_ID
 from graphcore.graph.tables import as_frame, is_table
@@ -160,7 +162,13 @@ class _Algorithm(Procedure):
         named = {
             name: _in_ids(own, store, is_vertex=name in _VERTICES) for name, own in named.items()
         }
-        result = self._function(graph, **named)
+        try:
+            result = self._function(graph, **named)
+        except InputError as error:
+            error.args = (_as_options(str(error), known),)
+            raise
+        if isinstance(result, np.ndarray) and len(self._columns) > 1:
+            result = as_pairs(graph, result, named.get("sources"), named.get("targets"))
         return {
             name: Elements(store.nodes, own if order is None else order[own])
             if self.outputs[name] == NODE
@@ -175,9 +183,7 @@ class _Algorithm(Procedure):
             vertices = np.arange(graph.num_vertices, dtype=np.int32)
             return [vertices, *(from_series(pl.Series(np.asarray(own))) for own in each)]
         if isinstance(result, np.ndarray):
-            if self._columns == ("id",):
-                return [graph.index.locate_all(result)]
-            return [from_series(pl.Series(result))]
+            return [graph.index.locate_all(result)]
         if isinstance(result, Graph):
             if self._columns:
                 return [result.topology.src, result.topology.dst]
@@ -195,13 +201,20 @@ class _Algorithm(Procedure):
         ]
 
 
+def _as_options(message: str, known: list[str]) -> str:
+    """Respell the Python arguments that an error advises as a map."""
+    argument = rf"\b({'|'.join(known) or '$^'})=('[^']*'|\w+)"
+    spellings = {"None": "null", "True": "true", "False": "false"}
+    return re.sub(argument, lambda own: f"{{{own[1]}: {spellings.get(own[2], own[2])}}}", message)
+
+
 def _in_ids(value: Any, store: Store, *, is_vertex: bool) -> Any:
     """Put the graph's ids, as algorithms want them, in the place of nodes and of Cypher's ids."""
     if isinstance(value, list):
         return [_in_ids(own, store, is_vertex=is_vertex) for own in value]
     if not isinstance(value, Node):
         if not is_vertex or value is None or GIVEN_ID not in built(store)[0].vertex_columns:
-            return value
+            return to_python(value)
         positions = store.nodes.positions(range(len(store.nodes.kinds)))
         found = [equals(own, value) is True for own in store.nodes.gather("id", positions).values()]
         if sum(found) != 1:

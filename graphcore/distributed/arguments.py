@@ -13,7 +13,7 @@ from graphcore.errors import InputError, InputTypeError, NotFoundError
 from graphcore.graph.ids import as_id_column
 from graphcore.graph.operators.selecting import vertex_mask
 from graphcore.graph.tables import as_series, has_own_index
-from graphcore.graph.values import VertexValues
+from graphcore.graph.values import VertexValues, align
 from graphcore.kernels.arrays import Flags
 
 if TYPE_CHECKING:
@@ -22,10 +22,14 @@ if TYPE_CHECKING:
 
 def row_by_row(expression: pl.Expr, name: str) -> pl.Expr:
     """Refuse an expression whose value would depend on where the partitions are cut."""
-    if not (expression.meta.is_row_separable() or expression.meta.is_literal()):
+    try:
+        is_local = expression.meta.is_row_separable() or expression.meta.is_literal()
+    except pl.exceptions.PolarsError:
+        is_local = False
+    if not is_local:
         raise InputError(
-            f"{name} reads other rows than its own, as a sum or a rank does, which a partitioned "
-            "graph cannot do; work such figures out first, or collect() the graph"
+            f"{name} may read other rows than its own, as a sum, a rank, a Python function or a guess "
+            "at a date's format does; on partitions, work that out first, or collect() the graph"
         )
     return expression
 
@@ -40,7 +44,7 @@ def per_vertex(graph: "PartitionedGraph", value: Any, name: str) -> Any:
     if isinstance(value, PartitionedValues):
         if value.sites.count != graph.sites.count or value.sites.client is not graph.sites.client:
             raise InputError(f"{name} has other partitions than the graph; pass its collect()")
-        return value.pieces
+        return graph.sites.each(_aligned, graph.layout.shards, value.pieces, name)
     if isinstance(value, pl.Expr):
         return row_by_row(value, name)
     if is_scalar(value):
@@ -83,6 +87,15 @@ def _dealt(graph: "PartitionedGraph", rows: pl.DataFrame) -> Each:
 def _by_id(shard: Shard, rows: pl.DataFrame, name: str, is_whole: bool = False) -> Any:
     positions = shard.graph.index.locate_all(rows["id"], f"{name}: the vertex")
     return rows["value"].gather(np.argsort(positions)) if is_whole else dict(rows.iter_rows())
+
+
+def _aligned(shard: Shard, values: Any, name: str) -> Any:
+    try:
+        if isinstance(values, VertexValues):
+            align(values, shard.graph.index, name)
+    except InputError as error:
+        raise InputError(f"{str(error).partition(';')[0]}; attach it with join_vertices") from None
+    return values
 
 
 def _by_position(shard: Shard, column: pl.Series) -> pl.Series:

@@ -78,7 +78,7 @@ def _opened(path: Path, kind: str, identity: dict[str, int]) -> Archive:
     archive = Archive(path, kind)
     if differing := [k for k, own in identity.items() if archive.facts["identity"].get(k) != own]:
         raise InputError(
-            f"{path} is from a run with another {' and '.join(differing)}; "
+            f"{path} is from a run with another {differing[0]}; "
             "delete it, or choose another folder, to start afresh"
         )
     return archive

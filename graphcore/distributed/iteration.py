@@ -72,7 +72,8 @@ class Iteration:
     ) -> None:
         self._whole = whole
         self._sites, self._stages, self._limit = graph.sites, stages, limit
-        self._job, self._outputs = graph.sites.share(job), first
+        graph.sites.find_workers()
+        self._job, self._outputs, self._lacks_spare = graph.sites.share(job), first, False
         self.done, self.resumed_with = 0, None
         self._saved, self._every = None, graph.saving.every if graph.saving else ANCHOR_ROUNDS
         if graph.saving is not None:
@@ -95,7 +96,7 @@ class Iteration:
         return self.summaries
 
     def _advance(self, given: Mapping[str, Any]) -> None:
-        if self.done - self._anchored_at >= self._every:
+        if self.done - self._anchored_at >= self._every or self._lacks_spare:
             self._drop_anchor(given)
         upcoming = self.done + len(self._queue)
         if self._limit is None:
@@ -141,9 +142,21 @@ class Iteration:
         if self._saved is not None:
             anchor = spare = self._saved.save(self.done, self._outputs, given)
         else:
-            anchor, spare = self._detached(0), self._detached(1)
+            anchor, spare = self._detached_twice()
         self._outputs, self._anchor, self._spare = anchor, anchor, spare
         self._anchored_at, self._since, self._total = self.done, [], self._summarise()
+        self._lacks_spare = False
+
+    def _detached_twice(self) -> tuple[Each, Each]:
+        """Dask may run a task on another worker than it was meant for, so check where both are."""
+        for _ in range(_RETRIES):
+            self._sites.find_workers()
+            anchor, spare = self._detached(0), self._detached(1)
+            holders = self._sites.client.who_has([*anchor, *spare])
+            pairs = zip(anchor, spare, strict=True)
+            if self._sites.num_workers == 1 or all(holders[a.key] != holders[b.key] for a, b in pairs):
+                break
+        return anchor, spare
 
     def _detached(self, shift: int) -> Each:
         plan, client = Plan(self._sites), self._sites.client
@@ -174,6 +187,7 @@ class Iteration:
         self._sites.client.wait_for_workers(1)
         self._sites.find_workers()
         self._queue.clear()
+        self._lacks_spare = self._saved is None
         pairs = zip(self._anchor, self._spare, strict=True)
         self._outputs = Each(
             spare if own.status in ("lost", "cancelled") else own for own, spare in pairs

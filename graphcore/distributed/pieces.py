@@ -45,7 +45,7 @@ def cut_files(
     if format not in _TEXT + _OTHER_TABLES or any(own.path is None for own in filled):
         raise InputError(
             f"{filled[0].name} cannot be read in pieces, as files of CSV or Parquet can; "
-            "read it with gx.read, and pass that graph"
+            "convert it to one of those"
         )
     has_line_feeds, pieces = "\n".encode(codecs.lookup(encoding).name).endswith(b"\n"), []
     for own in filled:
@@ -92,10 +92,21 @@ def read_piece(piece: Piece, options: dict[str, Any], as_vertices: bool) -> Grap
     try:
         return _read_piece(piece, options, as_vertices)
     except GraphError as error:
-        unit = "byte" if piece.format in _TEXT else "row"
-        if piece.start:
-            raise type(error)(f"in the piece from {unit} {piece.start:,}: {error}") from None
-        raise
+        if not piece.start:
+            raise
+        # A piece may have begun inside a quoted cell.
+        message = str(error).replace("pass quote=None", "keep line breaks out of cells")
+        raise type(error)(f"{message}{_where_lines_start(piece)}") from None
+
+
+def _where_lines_start(piece: Piece) -> str:
+    if piece.format not in _TEXT:
+        return f" (rows count from row {piece.start:,})"
+    with Path(piece.path).open("rb") as file:
+        sizes = (min(PIECE_BYTES, piece.start - 1 - at) for at in range(0, piece.start - 1, PIECE_BYTES))
+        before = sum(file.read(size).count(b"\n") for size in sizes) + 1
+    head = _head(piece.path, "latin-1", min(piece.start, _HEAD_BYTES)).count(b"\n")
+    return f" (in this piece of the file, add {before - head:,} to a line's number)"
 
 
 def read_table(table: Any, options: dict[str, Any], as_vertices: bool, name: str = "") -> Graph:
@@ -106,7 +117,8 @@ def read_table(table: Any, options: dict[str, Any], as_vertices: bool, name: str
 
 def _parse(files: list[Any], format: str, options: dict[str, Any], as_vertices: bool) -> Graph:
     if as_vertices:
-        return read(_named(b"src,dst\n", "edges.csv"), vertices=files, **options)
+        no_edges = _named(b"src,dst\n", getattr(files[-1], "name", files[-1]))
+        return read(no_edges, format="csv", vertices=files, **options)
     return read(files, format=format, **options)
 
 

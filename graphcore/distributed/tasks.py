@@ -15,7 +15,7 @@ from typing import Any
 
 import polars as pl
 
-from graphcore.errors import ServiceError
+from graphcore.errors import GraphError, ProgramError, ServiceError
 from graphcore.graph.values import VertexValues
 from graphcore.interop.tables import library
 from graphcore.kernels.arrays import Flags
@@ -62,12 +62,15 @@ class Sites:
     """So many sites on a cluster."""
 
     def __init__(self, client: Any, count: int) -> None:
-        self.client, self.count = client, count
+        self.client, self.count, self._workers = client, count, list[Any]()
         self.find_workers()
 
     def find_workers(self) -> None:
-        """Share the sites among the workers that there are now."""
-        self._workers = sorted(self.client.nthreads()) or [None]
+        """Share the sites among the workers that there are now. A newcomer fills a gap first."""
+        alive = self.client.nthreads()
+        new = sorted(alive.keys() - set(self._workers), reverse=True)
+        filled = [own if own in alive else new.pop() if new else None for own in self._workers]
+        self._workers = [*filter(None, filled), *new] or [None]
 
     @property
     def num_workers(self) -> int:
@@ -116,6 +119,13 @@ def _naming_losses() -> Iterator[None]:
     except distributed.KilledWorker as error:
         raise ServiceError(
             "workers keep dying on one task, most likely for want of memory; pass more partitions="
+        ) from error
+    except (RuntimeError, ModuleNotFoundError) as error:
+        if isinstance(error, GraphError) or not ("deserializ" in str(error) or isinstance(error, ImportError)):
+            raise
+        raise ProgramError(
+            "the cluster cannot load what was sent to it; install graphcore and your own modules on "
+            "the scheduler and every worker, or send a module with client.upload_file"
         ) from error
     except CancelledError as error:
         raise LostError(

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from graphcore.errors import InputError, UnknownColumnError
-from graphcore.graph.tables import as_series, frame_of, stack
+from graphcore.graph.tables import as_series, frame_of, rows_at, stack
 from graphcore.kernels.arrays import Array
 
 
@@ -51,9 +51,7 @@ class Properties(NamedTuple):
     def take(self, positions: Array) -> "Properties":
         """Keep the rows at some ascending positions."""
         chosen = zip(self.tables, self.positions_by_table(positions), strict=True)
-        return Properties(
-            tuple(t.gather(rows) if t.width else frame_of([], len(rows)) for t, rows in chosen)
-        )
+        return Properties(tuple(rows_at(table, rows) for table, rows in chosen))
 
     def without(self, names: Sequence[str]) -> "Properties":
         """Drop some columns from whichever tables have them."""

@@ -9,7 +9,7 @@ import polars as pl
 
 from graphcore.errors import InputError, NotFoundError
 from graphcore.graph.ids import Ids, as_id_column, check_vertex_count, is_blank
-from graphcore.graph.tables import from_pandas, has_own_index, stack
+from graphcore.graph.tables import from_pandas, has_own_index, rows_at, stack
 from graphcore.kernels.arrays import Array, Vertices, offsets_of, read_only
 from graphcore.kernels.hashing import MISSING
 
@@ -55,7 +55,7 @@ class VertexIndex:
     def frame(self, positions: Array | None = None) -> pl.DataFrame:
         """Give the columns that identify some vertices: ``id``, after ``label`` if there is one."""
         whole = self._frame
-        return whole.clone() if positions is None else whole.gather(positions)
+        return whole.clone() if positions is None else rows_at(whole, positions)
 
     def pairs(self, src: Array, dst: Array) -> pl.DataFrame:
         """Give the columns that identify pairs of vertices: ``src``, ``dst`` and their labels."""

@@ -14,6 +14,7 @@ TableLike = Any
 ColumnLike = Any
 
 CONVERSION_ERRORS = (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError)
+_FEW_CELLS = 1 << 14
 
 
 def from_pandas(value: object) -> bool:
@@ -180,6 +181,15 @@ def is_table(value: object) -> bool:
 def frame_of(columns: Sequence[pl.Series], height: int) -> pl.DataFrame:
     """Make a table that has its height even if it has no columns."""
     return pl.DataFrame(columns) if columns else pl.DataFrame(height=height)
+
+
+def rows_at(frame: pl.DataFrame, positions: Any) -> pl.DataFrame:
+    """Take some rows. Polars' `gather` uses every core, but takes a while to start."""
+    if not frame.width:
+        return pl.DataFrame(height=len(positions))
+    if len(positions) * frame.width > _FEW_CELLS or not isinstance(positions, np.ndarray):
+        return frame.gather(positions)
+    return frame[positions] if frame.width > 1 else frame.to_series()[positions].to_frame()
 
 
 def beside(*parts: pl.DataFrame) -> pl.DataFrame:

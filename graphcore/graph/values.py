@@ -16,7 +16,7 @@ from graphcore.errors import InputError
 from graphcore.graph.display import ROWS_SHOWN, html_table
 from graphcore.graph.ids import Ids, as_id_column
 from graphcore.graph.index import Key, VertexIndex
-from graphcore.graph.tables import as_series, rename_reserved
+from graphcore.graph.tables import as_series, rename_reserved, rows_at
 from graphcore.kernels.arrays import Array
 from graphcore.kernels.hashing import MISSING
 
@@ -255,6 +255,8 @@ class VertexValues(np.ndarray[Any, np.dtype[Any]]):
         """
         k = whole_number("k", k)
         values = self._column("value")
+        if self.ndim == 1 and self.dtype.kind in "if" and not values.null_count():
+            return self._rows(_first_places(np.asarray(self), k, largest))
         values = values.fill_nan(None) if values.dtype.is_float() else values
         ranked = values.to_frame().with_row_index("position").lazy()
         ranked = ranked.sort("value", "position", descending=[largest, False], nulls_last=True)
@@ -266,7 +268,7 @@ class VertexValues(np.ndarray[Any, np.dtype[Any]]):
     def _rows(self, positions: Array | None, name: str | None = None) -> pl.DataFrame:
         keys = self.vertex_index.frame(positions)
         column = self._column(name or self.name).to_frame()
-        column = column if positions is None else column.gather(positions)
+        column = column if positions is None else rows_at(column, positions)
         return keys.hstack(rename_reserved(column, keys.columns))
 
     def to_dict(self) -> dict[Key, Any]:
@@ -363,6 +365,14 @@ class Received(VertexValues):
         if self._has_default or self._received.all():
             return column
         return pl.select(pl.when(pl.Series(self._received)).then(column).alias(name)).to_series()
+
+
+def _first_places(values: Array, k: int, largest: bool) -> Array:
+    """Sort only the numbers that are as good as the `k`-th."""
+    keys = values if not largest else -values if values.dtype.kind == "f" else ~values
+    last = np.partition(keys, k - 1)[k - 1] if 0 < k < len(keys) else np.nan
+    near = np.flatnonzero(~(keys > last))
+    return near[np.argsort(keys[near], kind="stable")[:k]]
 
 
 def _plain_method(name: str) -> Callable[..., Any]:

@@ -53,6 +53,7 @@ def pagerank(
     matrix, restart = gx.adjacency_operator(converted.graph), _shares(converted, personalization)
     from_sinks = restart if dangling is None else _shares(converted, dangling)
     strengths = matrix.matvec(np.ones(len(G)))
+    decline_if(not np.isfinite(strengths).all(), "infinite weights")
     sinks, divisors = np.flatnonzero(strengths == 0), np.where(strengths, strengths, 1)
 
     def step(ranks: Array) -> Any:

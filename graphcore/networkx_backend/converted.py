@@ -40,6 +40,7 @@ def memory_of(graph: Any) -> dict[str, Any]:
 class _Layout(NamedTuple):
     """`is_edge` marks the entries of NetworkX's rows that are edges, and not their mirrors."""
 
+    sizes: list[int]
     nodes: Array
     position: dict[Any, int]
     is_edge: Array
@@ -52,10 +53,17 @@ def _rows(source: Any) -> list[Any]:
     return [dict(row.items()) for row in rows] if hasattr(source, "_graph") else rows
 
 
-def _lay_out(source: Any) -> _Layout:
-    n, rows = len(source), _rows(source)
+def _hides_direction(source: Any) -> bool:
+    under = getattr(source, "_graph", None)
+    return under is not None and (
+        under.is_directed() > source.is_directed() or _hides_direction(under)
+    )
+
+
+def _lay_out(source: Any, rows: list[Any], sizes: list[int]) -> _Layout:
+    n = len(source)
     position = dict(zip(source, range(n), strict=True))
-    src = np.arange(n, dtype=np.int32).repeat(np.fromiter(map(len, rows), np.int64, n))
+    src = np.arange(n, dtype=np.int32).repeat(np.array(sizes, np.int64))
     dst = np.fromiter(
         map(position.__getitem__, itertools.chain.from_iterable(rows)), np.int32, len(src)
     )
@@ -63,7 +71,7 @@ def _lay_out(source: Any) -> _Layout:
     graph = gx.Graph.from_edges(
         src[is_edge], dst[is_edge], directed=source.is_directed(), num_vertices=n
     )
-    return _Layout(np.fromiter(source, object, n), position, is_edge, graph)
+    return _Layout(sizes, np.fromiter(source, object, n), position, is_edge, graph)
 
 
 class Converted:
@@ -75,11 +83,13 @@ class Converted:
     def __init__(
         self, source: Any, weight: Any = None, merge: Callable[[Iterable[Any]], Any] = min
     ) -> None:
-        self._source, memory = source, memory_of(source)
-        if "layout" not in memory:
-            memory["layout"] = _lay_out(source)
+        self._source, self._rows, memory = source, _rows(source), memory_of(source)
+        # A change that fails halfway leaves the cache as it was, but not the sizes of the rows.
+        sizes = list(map(len, self._rows))
+        if "layout" not in memory or memory["layout"].sizes != sizes:
+            memory["layout"] = _lay_out(source, self._rows, sizes)
         layout: _Layout = memory["layout"]
-        self.nodes, self._position, self._is_edge, self.graph = layout
+        _, self.nodes, self._position, self._is_edge, self.graph = layout
         self.has_whole_weights = True
         if callable(weight):
             raise NotImplementedError("graphcore does not take a function as the weight")
@@ -96,19 +106,26 @@ class Converted:
         return itertools.compress(self._entries(), self._is_edge.tobytes())
 
     def _entries(self) -> Iterator[Any]:
-        return itertools.chain.from_iterable(map(_values, _rows(self._source)))
+        return itertools.chain.from_iterable(map(_values, self._rows))
 
     def _weigh(self, weight: Any, merge: Callable[[Iterable[Any]], Any]) -> None:
         if not any(self._entries()):
             return
-        read = operator.methodcaller("get", weight, 1)
-        if self._source.is_multigraph():
-            values = [merge(map(read, own.values())) for own in self.attributes()]
-        else:
-            values = list(map(read, self.attributes()))
+        if _hides_direction(self._source):
+            raise NotImplementedError("an undirected view may weigh an edge in two ways")
+        read, is_multi = operator.methodcaller("get", weight, 1), self._source.is_multigraph()
+        edges = (
+            itertools.chain.from_iterable(map(_values, self.attributes()))
+            if is_multi
+            else self.attributes()
+        )
+        values = list(map(read, edges))
         kinds = set(map(type, values))
         if not all(issubclass(kind, int | float | np.integer) for kind in kinds):
             raise NotImplementedError("graphcore takes only integers and 64-bit floats as weights")
+        if is_multi:
+            each = iter(values)
+            values = [merge(itertools.islice(each, size)) for size in map(len, self.attributes())]
         self.has_whole_weights = not any(issubclass(kind, float) for kind in kinds)
         if self.has_whole_weights and sum(map(abs, map(int, values))) > _EXACT_INTEGERS:
             raise NotImplementedError("these weights are too large to add up exactly as floats")

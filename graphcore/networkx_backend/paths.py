@@ -47,7 +47,9 @@ def distance_blocks(converted: Converted, sources: Array) -> Iterator[tuple[Arra
 
 def _nearest_first(converted: Converted, distances: Array, cutoff: float | None = None) -> Lengths:
     distances = np.asarray(distances)
-    reached = np.flatnonzero(distances < np.inf if cutoff is None else distances <= max(cutoff, 0))
+    reached = np.flatnonzero(
+        distances < np.inf if cutoff is None else distances <= np.fmax(cutoff, 0)
+    )
     reached = reached[np.argsort(distances[reached], kind="stable")]
     reached = reached[distances[reached] < np.inf]
     lengths = converted.lengths(distances[reached]).tolist()
@@ -217,8 +219,8 @@ def eccentricity(G: Any, v: Any = None, sp: Any = None, weight: Any = None) -> A
     return converted.for_nodes(lengths, v) if v in G else converted.by_node(lengths, chosen)
 
 
-def _eccentricities(G: Any, e: Any, usebounds: bool, weight: Any) -> Lengths:
-    decline_if(usebounds and not len(G), "usebounds= on the null graph")
+def _eccentricities(G: Any, e: Any, weight: Any) -> Lengths:
+    decline_if(e is None and not len(G), "the null graph")
     found: Lengths = eccentricity(G, weight=weight) if e is None else e
     return found
 
@@ -226,14 +228,14 @@ def _eccentricities(G: Any, e: Any, usebounds: bool, weight: Any) -> Lengths:
 @claim(from_each("e"))
 def diameter(G: Any, e: Any = None, usebounds: bool = False, weight: Any = None) -> Any:
     if e is not None or not len(G) or not (converted := Converted(G, weight)).has_whole_weights:
-        return max(_eccentricities(G, e, usebounds, weight).values())
+        return max(_eccentricities(G, e, weight).values())
     _require_connected(converted)
     return int(gx.diameter(converted.graph))
 
 
 @claim(from_each("e"))
 def radius(G: Any, e: Any = None, usebounds: bool = False, weight: Any = None) -> Any:
-    return min(_eccentricities(G, e, usebounds, weight).values())
+    return min(_eccentricities(G, e, weight).values())
 
 
 def _nodes_at(found: Lengths, extreme: Any) -> list[Any]:
@@ -243,9 +245,9 @@ def _nodes_at(found: Lengths, extreme: Any) -> list[Any]:
 
 @claim(from_each("e"))
 def center(G: Any, e: Any = None, usebounds: bool = False, weight: Any = None) -> list[Any]:
-    return _nodes_at(_eccentricities(G, e, usebounds, weight), min)
+    return _nodes_at(_eccentricities(G, e, weight), min)
 
 
 @claim(from_each("e"))
 def periphery(G: Any, e: Any = None, usebounds: bool = False, weight: Any = None) -> list[Any]:
-    return _nodes_at(_eccentricities(G, e, usebounds, weight), max)
+    return _nodes_at(_eccentricities(G, e, weight), max)

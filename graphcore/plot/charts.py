@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from graphcore.arguments import flag, one_of, whole_number
-from graphcore.errors import InputTypeError
+from graphcore.errors import InputTypeError, NotFoundError
 from graphcore.graph.graph import Graph
 from graphcore.graph.values import VertexValues
 from graphcore.interop.tables import checked
@@ -88,9 +88,11 @@ def over_time(
     [[1.0, 2.0], [2.0, 1.0]]
     """
     times, results = [], []
-    for step in history:
+    for step in sorted(history) if isinstance(history, Mapping) else history:
         if isinstance(history, Mapping):
             time, result = step, history[step]
+        elif not hasattr(step, "results"):
+            raise InputTypeError("pass windows, or a dict of results by time")
         else:
             only = next(iter(step.results)) if len(step.results) == 1 else None
             name = one_of("name", name or only, list(step.results))
@@ -103,8 +105,12 @@ def over_time(
         lines = {}
     elif all(isinstance(own, VertexValues) and own.ndim == 1 for own in results):
         followed = _leaders(results, whole_number("top", top, 1)) if ids is None else ids
-        followed = [followed] if results[0].vertex_index.is_one_key(followed) else followed
+        followed = [followed] if results[0].vertex_index.is_one_key(followed) else list(followed)
         lines = {str(key): [_value_of(own, key) for own in results] for key in followed}
+        for key in (
+            key for key in followed if not any(own.vertex_index.matches(key) for own in results)
+        ):
+            raise NotFoundError(f"vertex {key!r} is in none of the results")
     else:
         raise InputTypeError("each result must be a number, or have one for each vertex")
     ax = given_or_new(ax)
@@ -112,6 +118,7 @@ def over_time(
     if lines:
         add_legend(ax, handles, list(lines), "")
     ax.set_ylabel(name or (results[0].name if lines else ""), **LITERAL)
+    ax.set_xlabel("time" if isinstance(history, Mapping) else "end of window")
     if times and not isinstance(times[0], numbers.Real):
         ax.tick_params("x", labelrotation=30)
     return ax

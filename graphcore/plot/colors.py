@@ -1,11 +1,12 @@
 """From a column to a colour for each vertex, and the key that explains them."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from graphcore.errors import InputTypeError
+from graphcore.errors import InputError, InputTypeError
 from graphcore.interop.tables import library
 
 PLAIN, OTHER = "#1f77b4", "#b0b0b0"
@@ -46,7 +47,8 @@ def by_category(column: pl.Series, sizes: Any) -> Coloring:
     palette = _colormap("tab20", np.array(_PALETTE[: len(shown)], int))
     colors = column.replace_strict(shown, pl.Series(palette, dtype=pl.String), default=OTHER)
     key = list(zip(map(str, shown.to_list()), palette, strict=True))
-    return Coloring(column.name, colors.to_list(), key + [("other", OTHER)] * (OTHER in colors))
+    rest = ["other"] * (totals.height > len(shown)) + ["no value"] * (column.null_count() > 0)
+    return Coloring(column.name, colors.to_list(), key + [(" or ".join(rest), OTHER)] * bool(rest))
 
 
 def by_scale(column: pl.Series) -> Coloring:
@@ -55,10 +57,17 @@ def by_scale(column: pl.Series) -> Coloring:
         raise InputTypeError(f"a scale of colours needs numbers, not {column.dtype}")
     numbers = column.cast(pl.Float64).to_numpy()
     known = numbers[is_known := np.isfinite(numbers)]
-    low, high = (known.min(), known.max()) if len(known) else (0.0, 1.0)
+    low, high = (float(known.min()), float(known.max())) if len(known) else (0.0, 1.0)
+    if low == high:
+        low, high = low - (abs(low) or 1) / 2, high + (abs(high) or 1) / 2
+    if not math.isfinite(high - low):
+        raise InputError("the range of color overflows 64-bit floats; rescale it")
     colors = np.full(len(numbers), OTHER)
-    colors[is_known] = _colormap(SCALE, (known - low) / (high - low or 1))
-    ticks = np.linspace(0, 1, 5)
-    texts = [f"{tick:.3g}" for tick in low + ticks * (high - low)]
+    colors[is_known] = _colormap(SCALE, (known - low) / (high - low))
+    ticks, digits = (
+        np.linspace(0, 1, 5),
+        3 + math.ceil(math.log10(max(abs(low), abs(high)) / (high - low))),
+    )
+    texts = [f"{tick:.{max(digits, 4)}g}" for tick in low + ticks * (high - low)]
     key = list(zip(texts, _colormap(SCALE, ticks), strict=True))
     return Coloring(column.name, colors.tolist(), key, (low, high))

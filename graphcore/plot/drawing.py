@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from graphcore.graph.graph import Graph
-from graphcore.plot.axes import LITERAL, add_legend, given_or_new
+from graphcore.plot.axes import LITERAL, add_legend, given_or_new, shortened
 from graphcore.plot.colors import SCALE, Coloring
 from graphcore.plot.scene import MAX_VERTICES, Scene, column_for, compose
 
@@ -58,7 +58,8 @@ def draw(
     """
     scene = compose(graph, color, size, positions, categorical, max_vertices, seed)
     if labels is None or isinstance(labels, bool) or scene.caption:
-        is_wanted = scene.table.height <= _FEW_VERTICES if labels is None else labels is not False
+        is_few = scene.table.height <= _FEW_VERTICES and not scene.caption
+        is_wanted = is_few if labels is None else labels is not False
         texts = scene.table["id"].to_list() if is_wanted else []
     else:
         texts = column_for(graph, labels, "labels").to_list()
@@ -67,7 +68,7 @@ def draw(
     _add_vertices(ax, scene)
     for (x, y), radius, text in zip(scene.points, scene.radii, texts, strict=False):
         if text is not None:
-            ax.text(x, y + radius, str(text), ha="center", va="bottom", size=8, **LITERAL)
+            ax.text(x, y + radius, shortened(text), ha="center", va="bottom", size=8, **LITERAL)
     _add_key(ax, scene.coloring)
     reach = np.abs(scene.points).max(axis=0, initial=0.3) + 0.1
     ax.set(xlim=(-reach[0], reach[0]), ylim=(-reach[1], reach[1]), aspect="equal")

@@ -120,7 +120,7 @@ byId("search").oninput = (event) => {
   const isExact = (v) => data.rows[v][idColumn].toLowerCase() === wanted;
   matches = wanted ? largestFirst.filter((v) => haystacks[v].includes(wanted)) : null;
   matches?.sort((u, v) => isExact(v) - isExact(u));
-  byId("found").textContent = matches ? `${matches.length} found` : "";
+  byId("found").textContent = matches ? `${matches.length} found ${data.scope}` : "";
   visited = -1;
   repaint();
 };

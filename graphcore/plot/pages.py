@@ -44,6 +44,7 @@ def write_html(
     data = {
         "title": str(title),
         "caption": scene.caption or f"{graph.num_vertices:,} vertices, {graph.num_edges:,} edges",
+        "scope": "among the best connected members" if scene.caption else "",
         "points": scene.points.round(5).tolist(),
         "radii": scene.radii.round(5).tolist(),
         "colors": scene.coloring.colors,

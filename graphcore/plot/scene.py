@@ -9,7 +9,7 @@ from graphcore.algorithms.louvain import louvain
 from graphcore.arguments import flag, whole_number
 from graphcore.errors import InputError
 from graphcore.graph.graph import Graph
-from graphcore.graph.tables import require_column
+from graphcore.graph.tables import beside, rename_reserved, require_column
 from graphcore.graph.values import VertexValues, align
 from graphcore.interop.tables import checked
 from graphcore.kernels.arrays import Array, Floats
@@ -69,8 +69,10 @@ def compose(
         groups = color if is_given else louvain(graph.to_undirected(), weight=None, seed=seed)
         return _of_communities(graph, groups, colors, by_kind, sizes, limit, seed)
     points = layout(graph, seed=seed) if positions is None else _given_points(graph, positions)
-    shown = [own for own in (colors, sizes) if own is not None and own.name not in ("id", "label")]
-    table = graph.vertices.with_columns(list({own.name: own for own in shown}.values()))
+    table = graph.vertices
+    for own in (colors, sizes):
+        if own is not None and not (own.name in table.columns and own.equals(table[own.name])):
+            table = beside(table, rename_reserved(own.to_frame(), table.columns))
     ends = np.array([graph.topology.src, graph.topology.dst])
     coloring = _coloring(colors, by_kind, np.ones(n))
     return Scene(
@@ -80,7 +82,9 @@ def compose(
 
 def _sizes(graph: Graph, size: Any) -> pl.Series:
     column = column_for(graph, size, "size")
-    numbers = graph.vertex_numbers(column, "size")
+    numbers = graph.vertex_numbers(
+        column, "size" if column.name == "size" else f"size, the column {column.name!r},"
+    )
     if (numbers < 0).any():
         raise InputError(f"size is negative for {graph.index.key((numbers < 0).argmax())!r}")
     return column
@@ -94,8 +98,12 @@ def _given_points(graph: Graph, positions: Any) -> Floats:
         positions = graph.per_vertex({k: list(v) for k, v in positions.items()}, "positions")
         positions = positions.fill_null([np.nan, np.nan]).to_list()
     points = np.array(align(positions, graph.index, "positions"), float)
-    if points.ndim != 2 or points.shape[1] != 2 or not np.isfinite(points).all():
-        raise InputError("positions needs a finite x and y for every vertex")
+    if points.ndim != 2 or points.shape[1] != 2:
+        raise InputError("positions needs an x and a y for every vertex")
+    if not (is_placed := np.isfinite(points).all(axis=1)).all():
+        raise InputError(
+            f"positions has no finite x and y for {graph.index.key(is_placed.argmin())!r}"
+        )
     return fitted(points)
 
 
@@ -115,6 +123,13 @@ def _radii(sizes: pl.Series | None, count: int) -> Floats:
     unit = min(usual / np.sqrt(areas.mean()), 0.07 / np.sqrt(areas.max()))
     radii: Floats = np.maximum(unit * np.sqrt(areas), usual / 3)
     return radii
+
+
+def _titles(colors: pl.Series | None, sizes: pl.Series | None, by_kind: bool) -> dict[str, str]:
+    titles = {} if sizes is None else {"total": f"total {sizes.name}"}
+    return titles | (
+        {} if colors is None else {"color": f"{'commonest' if by_kind else 'mean'} {colors.name}"}
+    )
 
 
 def _of_communities(
@@ -161,7 +176,9 @@ def _of_communities(
         np.asarray(layout(merged, weight=pulls, seed=seed)),
         _radii(table["vertices" if sizes is None else "total"], table.height),
         _coloring(shades, by_kind, table["vertices"].to_numpy()),
-        table,
+        table.rename(_titles(colors, sizes, by_kind)).with_columns(
+            id=pl.format("community {}", "id")
+        ),
         np.array([merged.topology.src, merged.topology.dst]),
         np.maximum(6 * pulls / pulls.max(initial=1), 0.3),
         False,

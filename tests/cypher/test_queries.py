@@ -157,7 +157,10 @@ def test_every_algorithm_is_a_procedure():
             for column in {"node", "src", "dst"} & set(found.columns)
             if found.height
         )
-        assert found.rows() == as_rows(getattr(gx, name)(own, *given), found.width), name
+        expected = getattr(gx, name)(own, *given)
+        if name == "distance_matrix":
+            expected = pl.DataFrame([(*at, d) for at, d in np.ndenumerate(expected)], orient="row")
+        assert found.rows() == as_rows(expected, found.width), name
     text = "MATCH (a {id: 5}) CALL pagerank({damping: 0.9, seeds: [a]}) YIELD value RETURN value"
     assert (
         gx.query(graph, text)["value"].to_list()
@@ -404,3 +407,17 @@ def test_threads_can_share_a_graph_and_a_session():
     with ThreadPoolExecutor(4) as pool:
         assert set(pool.map(work, range(60))) == {9}
     assert session.query("MATCH (n) RETURN n.n").item() == 60
+
+
+def test_algorithms_take_times_and_advise_in_cypher():
+    days = pl.Series(["2027-01-01", "2027-01-05"]).str.to_date()
+    g = gx.Graph.from_edges(["a", "b"], ["b", "a"], time=days, miles=[3, 4])
+    assert gx.query(g, "CALL temporal_cycles(2, {within: duration('P4D')})").height == 2
+    assert gx.query(g, "CALL temporal_cycles(2, {within: duration('P3D')})").height == 0
+    text = "CALL distance_matrix({sources: ['b'], weight: 'miles'}) YIELD src, dst, distance"
+    assert gx.query(g, text + " RETURN src.id, dst.id, distance").rows() == [
+        ("b", "a", 4),
+        ("b", "b", 0),
+    ]
+    with pytest.raises(gx.InputError, match=r"\{weight: 'miles'\}.*\{weight: null\}"):
+        gx.query(g, "CALL closeness()")

@@ -268,6 +268,8 @@ def test_results_stay_on_the_workers(both, tmp_path):
         (lambda g: gx.pregel(g, lambda v, _: v.remove_vertex(v.id), 0), r"collect\(\)"),
         (lambda g: g.with_vertex_columns(x=pl.col("age") / pl.sum("age")), "other rows"),
         (lambda g: g.filter_edges(pl.col("weight").rank() < 5), "other rows"),
+        (lambda g: g.with_vertex_columns(x=pl.col("age").map_batches(abs)), "other rows"),
+        (lambda g: g.filter_vertices(OLD).with_vertex_columns(x=g.degrees()), "join_vertices"),
         (lambda g: gx.bfs(g, 5), "source 5 is not in the graph"),
         (lambda g: gx.pagerank(g, weight=-pl.col("weight")), "negative"),
         (lambda g: gx.aggregate_messages(g, lambda t: t.src.agee), "did you mean 'age'"),

@@ -1,6 +1,7 @@
 """Files read in pieces give the graph that `gx.read` gives."""
 
 import gzip
+import re
 
 import dask.dataframe as dd
 import numpy as np
@@ -84,7 +85,7 @@ def test_dask_dataframes(client):
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        ("src,dst\n" + lines(200, "{},{}") + "5,\n", {}, r"from byte [\d,]+: .*empty"),
+        ("src,dst\n" + lines(200, "{},{}") + "5,\n", {}, "is empty"),
         ("src,dst,x\n" + lines(200, "{},{},{}") + "1,2,many\n", {}, "'x' is Int64 and String"),
         ("src,dst\n1,2\n", {"vertices": {"id": [5]}}, "no endpoint"),
         ("src,dst\n1,2\n", {"vertices": {"id": [1, 1]}}, "repeats"),
@@ -97,6 +98,13 @@ def test_refusals(client, tmp_path, text, options, message):
     (tmp_path / "a.csv").write_text(text)
     with pytest.raises(gx.GraphError, match=message):
         gx.distributed.read("a.csv", client=client, **options)
+
+
+def test_an_error_tells_its_line(client, tmp_path):
+    (tmp_path / "a.csv").write_text("src,dst\n" + lines(200, "{},{}") + "5,\n")
+    with pytest.raises(gx.InputError) as caught:
+        gx.distributed.read("a.csv", client=client)
+    assert sum(map(int, re.search(r"line (\d+).*add (\d+)", str(caught.value)).groups())) == 202
 
 
 def test_the_grid_bounds_the_mirrors_and_a_star_is_spread(client):

@@ -3,6 +3,7 @@
 import os
 import signal
 
+import dask
 import numpy as np
 import polars as pl
 import pytest
@@ -55,7 +56,8 @@ def before_round(monkeypatch, number, action):
 
 @pytest.fixture(scope="module")
 def fragile():
-    with start_cluster(2) as client:
+    # By default a worker tries for half a minute to reach one that is dead.
+    with dask.config.set({"distributed.comm.timeouts.connect": "5s"}), start_cluster(2) as client:
         yield client
 
 
@@ -75,16 +77,21 @@ def test_a_worker_is_killed_during_pagerank(fragile, graphs, monkeypatch, tmp_pa
     assert_same(found, gx.pagerank(g, iterations=22))
 
 
-def test_a_worker_is_killed_during_pregel(fragile, graphs):
-    (g, big), steps = graphs, []
+def test_workers_are_killed_during_run_after_run(fragile, graphs):
+    g, big = graphs
 
     def on_step(number):
         steps.append(number)
-        if number == 9:
+        if number in (9, 15):
+            fragile.wait_for_workers(2)
             kill_a_worker(fragile)
+        elif number in (10, 16):
+            fragile.wait_for_workers(2)
 
-    assert_same(drifting(big, on_step), drifting(g))
-    assert steps == list(range(20))
+    for _ in range(2):
+        steps = []
+        assert_same(drifting(big, on_step), drifting(g))
+        assert steps == list(range(20))
 
 
 class PowerCutError(Exception):

@@ -158,6 +158,11 @@ def test_no_change_to_a_graph_goes_unseen():
     assert distances(graph)[3] == 12
     graph.add_edge(0, 3)
     assert (distances(graph)[3], distances(view)) == (1, {0: 0, 3: 1, 2: 2})
+    with pytest.raises(ValueError, match="None"):
+        graph.add_edges_from([(0, 2), (0, None)])
+    assert distances(graph)[2] == 1
+    with pytest.raises(NotImplementedError):
+        distances(nx.DiGraph([(0, 1, {"weight": 2}), (1, 0)]).to_undirected(as_view=True))
     assert b"graphcore.networkx" not in pickle.dumps(graph)
 
 

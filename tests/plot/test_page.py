@@ -89,5 +89,5 @@ def test_a_large_graph_says_what_it_shows(page, tmp_path):
     gx.plot.write_html(gx.generators.planted_partition(12, 500), tmp_path / "g.html")
     page.goto((tmp_path / "g.html").as_uri())
     expect(page.locator("#caption")).to_contain_text("drawn as its 12 communities")
-    page.mouse.move(*place(page, "3"))
+    page.mouse.move(*place(page, "community 3"))
     expect(page.locator("#tip")).to_contain_text("vertices: 500")

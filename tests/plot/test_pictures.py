@@ -5,6 +5,7 @@ import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given, settings
+from matplotlib import colormaps
 from matplotlib.collections import EllipseCollection, LineCollection
 from matplotlib.figure import Figure
 from scipy.spatial import KDTree
@@ -123,7 +124,7 @@ def test_text_is_never_read_as_mathematics():
         ({"size": "id"}, "must be numbers"),
         ({"color": [1, 2, 3]}, "color"),
         ({"color": "id", "categorical": False}, "needs numbers"),
-        ({"positions": {"a": (0, 1)}}, "every vertex"),
+        ({"positions": {"a": (0, 1)}}, "for 'b'"),
     ],
 )
 def test_refusals(options, message):
@@ -163,3 +164,26 @@ def test_a_notebook_gets_escaped_tables():
         assert "&lt;script&gt;" in shown
         assert not any(tag in shown for tag in ("<script", "<b>", "<i>"))
     assert "and 7 more" in g._repr_html_()
+
+
+def test_a_constant_lies_in_the_middle_of_its_scale():
+    ax = gx.plot.draw(gx.Graph.from_edges([1], [2]), color=[5.0, 5.0], ax=axes())
+    assert np.mean(ax.figure.axes[1].get_ylim()) == 5
+    assert part(ax, EllipseCollection).get_facecolors()[0] == pytest.approx(
+        colormaps["viridis"](0.5), abs=0.01
+    )
+
+
+def test_a_page_keeps_columns_and_digits():
+    g, page = gx.Graph.from_edges([1], [2]).with_vertex_columns(color="mine"), io.StringIO()
+    gx.plot.write_html(g, page, color=[2020.1, 2020.5])
+    assert '["1","mine","2020.1"]' in page.getvalue()
+    assert '"2020.3"' in page.getvalue()
+
+
+def test_results_by_time_are_sorted_and_checked():
+    assert list(gx.plot.over_time({3: 30, 1: 10}, ax=axes()).lines[0].get_ydata()) == [10, 30]
+    degrees = gx.Graph.from_edges([1], [2]).degrees()
+    for history, options in (([degrees], {}), ({0: degrees}, {"ids": ["1"]})):
+        with pytest.raises(gx.GraphError):
+            gx.plot.over_time(history, **options)

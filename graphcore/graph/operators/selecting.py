@@ -134,7 +134,8 @@ def as_mask(series: pl.Series) -> Flags:
     """Check that a column holds truth values, and read null as false."""
     if series.dtype not in (pl.Boolean, pl.Null) and len(series):
         raise InputTypeError(f"{series.name} must be true or false, not {series.dtype}")
-    return series.cast(pl.Boolean).fill_null(False).to_numpy()
+    flags = series.cast(pl.Boolean)
+    return (flags.fill_null(False) if flags.null_count() else flags).to_numpy()
 
 
 def vertex_mask(graph: "Graph", vertices: Any, *, lenient: bool = False) -> Flags:
