@@ -28,8 +28,8 @@ def row_by_row(expression: pl.Expr, name: str) -> pl.Expr:
         is_local = False
     if not is_local:
         raise InputError(
-            f"{name} may read other rows than its own, as a sum, a rank, a Python function or a guess "
-            "at a date's format does; on partitions, work that out first, or collect() the graph"
+            f"{name} may read other rows than its own, as a sum, a rank, a Python function or a "
+            "guess at a date's format does; work that out first, or collect() the graph"
         )
     return expression
 

@@ -104,12 +104,14 @@ def _common_types(pieces: list[dict[str, tuple[Any, bool]]]) -> dict[str, Any]:
                 f"only some pieces have the column {name!r}; name the parts of one table"
             )
         kinds = list({own[name][0] for own in pieces if own[name][1]}) or [pieces[0][name][0]]
-        is_alike = all(own.is_numeric() for own in kinds) or all(own in (pl.Date, pl.Datetime) for own in kinds)
+        is_alike = all(own.is_numeric() for own in kinds) or all(
+            own in (pl.Date, pl.Datetime) for own in kinds
+        )
         if len(kinds) > 1 and not is_alike:
             found = " and ".join(sorted(map(str, kinds)))
             raise InputError(
                 f"the column {name!r} is {found} in different pieces; "
-"correct its odd cells, or pass decimal= or day_first= if it has those marks"
+                "correct its odd cells, or pass decimal= or day_first= if it has those marks"
             )
         common[name] = together(pl.DataFrame(schema={name: own}).clear(1) for own in kinds).dtypes[
             0

@@ -16,7 +16,15 @@ import numpy as np
 from graphcore.distributed.checkpoints import Checkpoints
 from graphcore.distributed.graph import PartitionedGraph
 from graphcore.distributed.sites import Layout
-from graphcore.distributed.tasks import Each, LostError, Mail, Plan, Sent, distributed
+from graphcore.distributed.tasks import (
+    Each,
+    LostError,
+    Mail,
+    Plan,
+    Sent,
+    distributed,
+    naming_losses,
+)
 from graphcore.kernels.arrays import Flags
 
 ANCHOR_ROUNDS = 32
@@ -96,7 +104,11 @@ class Iteration:
         return self.summaries
 
     def _advance(self, given: Mapping[str, Any]) -> None:
-        if self.done - self._anchored_at >= self._every or self._lacks_spare:
+        if self._lacks_spare:
+            self._sites.find_workers()
+        can_spare = self._lacks_spare and self._sites.num_workers > 1
+        if can_spare or self.done - self._anchored_at >= self._every:
+            self._queue.clear()
             self._drop_anchor(given)
         upcoming = self.done + len(self._queue)
         if self._limit is None:
@@ -145,7 +157,7 @@ class Iteration:
             anchor, spare = self._detached_twice()
         self._outputs, self._anchor, self._spare = anchor, anchor, spare
         self._anchored_at, self._since, self._total = self.done, [], self._summarise()
-        self._lacks_spare = False
+        self._lacks_spare = self._saved is None and self._sites.num_workers == 1
 
     def _detached_twice(self) -> tuple[Each, Each]:
         """Dask may run a task on another worker than it was meant for, so check where both are."""
@@ -154,7 +166,9 @@ class Iteration:
             anchor, spare = self._detached(0), self._detached(1)
             holders = self._sites.client.who_has([*anchor, *spare])
             pairs = zip(anchor, spare, strict=True)
-            if self._sites.num_workers == 1 or all(holders[a.key] != holders[b.key] for a, b in pairs):
+            if self._sites.num_workers == 1 or all(
+                holders[a.key] != holders[b.key] for a, b in pairs
+            ):
                 break
         return anchor, spare
 
@@ -174,9 +188,10 @@ class Iteration:
     def _surviving(self, action: Callable[[], Any]) -> Any:
         for attempt in range(_RETRIES):
             try:
-                if attempt:
-                    self._replay()
-                return action()
+                with naming_losses():
+                    if attempt:
+                        self._replay()
+                    return action()
             except LostError:
                 if attempt + 1 == _RETRIES or self._sites.client.status != "running":
                     raise

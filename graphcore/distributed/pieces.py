@@ -103,7 +103,9 @@ def _where_lines_start(piece: Piece) -> str:
     if piece.format not in _TEXT:
         return f" (rows count from row {piece.start:,})"
     with Path(piece.path).open("rb") as file:
-        sizes = (min(PIECE_BYTES, piece.start - 1 - at) for at in range(0, piece.start - 1, PIECE_BYTES))
+        sizes = (
+            min(PIECE_BYTES, piece.start - 1 - at) for at in range(0, piece.start - 1, PIECE_BYTES)
+        )
         before = sum(file.read(size).count(b"\n") for size in sizes) + 1
     head = _head(piece.path, "latin-1", min(piece.start, _HEAD_BYTES)).count(b"\n")
     return f" (in this piece of the file, add {before - head:,} to a line's number)"

@@ -107,13 +107,14 @@ class Sites:
 
     def gather(self, futures: list[Any]) -> list[Any]:
         """Bring results to the client."""
-        with _naming_losses():
+        with naming_losses():
             found: list[Any] = self.client.gather(list(futures))
         return found
 
 
 @contextlib.contextmanager
-def _naming_losses() -> Iterator[None]:
+def naming_losses() -> Iterator[None]:
+    """Turn Dask's errors into ones that give the remedy."""
     try:
         yield
     except distributed.KilledWorker as error:
@@ -121,11 +122,13 @@ def _naming_losses() -> Iterator[None]:
             "workers keep dying on one task, most likely for want of memory; pass more partitions="
         ) from error
     except (RuntimeError, ModuleNotFoundError) as error:
-        if isinstance(error, GraphError) or not ("deserializ" in str(error) or isinstance(error, ImportError)):
+        if isinstance(error, GraphError) or not (
+            "deserializ" in str(error) or isinstance(error, ImportError)
+        ):
             raise
         raise ProgramError(
-            "the cluster cannot load what was sent to it; install graphcore and your own modules on "
-            "the scheduler and every worker, or send a module with client.upload_file"
+            "the cluster cannot load what was sent to it; install graphcore and your own modules "
+            "on the scheduler and every worker, or send a module with client.upload_file"
         ) from error
     except CancelledError as error:
         raise LostError(

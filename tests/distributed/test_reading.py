@@ -91,7 +91,7 @@ def test_dask_dataframes(client):
         ("src,dst\n1,2\n", {"vertices": {"id": [1, 1]}}, "repeats"),
         ("src,dst\n1,2\n", {"bipartite": ("A", "B")}, "bipartite"),
         ("src,dst\n1,2\n", {"strategy": "metis"}, "'grid'"),
-        ("<graphml></graphml>", {"format": "graphml"}, "gx.read"),
+        ("<graphml></graphml>", {"format": "graphml"}, "in pieces"),
     ],
 )
 def test_refusals(client, tmp_path, text, options, message):
