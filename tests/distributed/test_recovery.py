@@ -154,7 +154,7 @@ def test_tasks_and_data_do_not_pile_up(client, monkeypatch):
 
 
 LARGE = """
-    import resource, sys, numpy as np, polars as pl, graphcore as gx
+    import sys, numpy as np, polars as pl, graphcore as gx
     from tests.distributed.clusters import start_cluster
 
     folder, files, rows, n = sys.argv[1], 40, 2_000_000, 1_000_000
@@ -173,7 +173,8 @@ LARGE = """
             start = np.ones(big.num_vertices)
             rank = gx.pagerank(big, personalization=degrees, initial=start, tolerance=1e-4)
             error = np.abs(rank.collect() - degrees.collect() / big.num_edges).sum()
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
+        # `ru_maxrss` would start from the peak of the process that started this one.
+        peak = int(open("/proc/self/status").read().partition("VmHWM:")[2].split()[0]) / 1e3
         print(16 * big.num_edges / 1e9, error, peak)
 """
 
