@@ -6,8 +6,7 @@ import numpy as np
 
 from graphcore.kernels.arrays import Array, Offsets, Vertices, offsets_of, read_only
 from graphcore.kernels.compile import inline, kernel
-from graphcore.kernels.ranges import first_from
-from graphcore.kernels.rows import UNWEIGHTED, Rows, prefetch_rows
+from graphcore.kernels.rows import UNWEIGHTED, Rows, first_at_least, prefetch_rows
 from graphcore.kernels.threads import Share, claims, parallel
 
 # Where one row is this many times as long as the other, searching it beats reading it.
@@ -90,8 +89,8 @@ def _intersect(
                 elif not searches:
                     i, j = i + (x < y), j + (y < x)
                 elif x < y:
-                    i = first_from(a, i + 1, i_end, y)
+                    i = first_at_least(a, i + 1, i_end, y)
                 else:
-                    j = first_from(b, j + 1, j_end, x)
+                    j = first_at_least(b, j + 1, j_end, x)
             if not lists:
                 counts[pair] = count

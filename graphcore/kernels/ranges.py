@@ -5,24 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from graphcore.kernels.arrays import Array, Flags, Offsets, Vertices, offsets_of, read_only
-from graphcore.kernels.compile import inline, kernel
-from graphcore.kernels.rows import UNWEIGHTED, Rows, prefetch_rows
+from graphcore.kernels.compile import kernel
+from graphcore.kernels.rows import UNWEIGHTED, Rows, first_at_least, prefetch_rows
 from graphcore.kernels.threads import Share, claims, parallel
 
 NO_VERTICES: Vertices = read_only(np.empty(0, np.int32))
 _GRAIN = 1 << 12
-
-
-@inline
-def first_from(values: Array, low: int, high: int, wanted: int) -> int:
-    """Give the first place in an ascending stretch whose value is at least the wanted one."""
-    while low < high:
-        middle = (low + high) >> 1
-        if values[middle] < wanted:
-            low = middle + 1
-        else:
-            high = middle
-    return low
 
 
 def slot_ranges(
@@ -50,7 +38,7 @@ def _find_ranges(
             start, end = rows.starts[sources[i]], rows.ends[sources[i]]
             if len(targets):
                 prefetch_rows(rows, no_weights, sources, i, hi)
-                start = last = first_from(rows.indices, start, end, targets[i])
+                start = last = first_at_least(rows.indices, start, end, targets[i])
                 while last < end and rows.indices[last] == targets[i]:
                     last += 1
                 end = last
@@ -87,7 +75,7 @@ def _list_ranges(
     share: Share, starts: Offsets, offsets: Offsets, first: int, owners: Vertices, slots: Offsets
 ) -> None:
     for _, lo, hi in claims(share):
-        owner = first_from(offsets, 0, len(offsets), first + lo + 1) - 1
+        owner = first_at_least(offsets, 0, len(offsets), first + lo + 1) - 1
         while lo < hi:
             end, shift = min(hi, offsets[owner + 1] - first), starts[owner] + first - offsets[owner]
             for i in range(lo, end):
