@@ -1,5 +1,6 @@
 """What the drivers ask of whatever runs users' functions, and choosing one."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
@@ -71,7 +72,7 @@ def rounds_engine(compile: bool) -> Callable[..., Rounds]:
         from graphcore.programs.native.rounds import CompiledRounds
 
         return CompiledRounds
-    from graphcore.programs.interpreted import InterpretedRounds
+    from graphcore.programs.interpreted.rounds import InterpretedRounds
 
     return InterpretedRounds
 
@@ -82,6 +83,15 @@ def supersteps_engine(compile: bool) -> Callable[..., Supersteps]:
         from graphcore.programs.native.supersteps import CompiledSupersteps
 
         return CompiledSupersteps
-    from graphcore.programs.interpreted import InterpretedSupersteps
+    from graphcore.programs.interpreted.supersteps import InterpretedSupersteps
 
     return InterpretedSupersteps
+
+
+def required_arguments(function: Callable[..., Any]) -> int:
+    """Count the arguments that a function must be given."""
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:
+        return 2
+    return sum(p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD for p in parameters)

@@ -13,8 +13,7 @@ from graphcore.kernels.compile import kernel
 from graphcore.kernels.intrinsics import element_pointer, intrinsic
 from graphcore.kernels.threads import Share, claims, parallel
 from graphcore.programs.binding import Binding
-from graphcore.programs.engines import Update
-from graphcore.programs.interpreted import required_arguments
+from graphcore.programs.engines import Update, required_arguments
 from graphcore.programs.merges import Merge
 from graphcore.programs.native.capture import Captured, as_function
 from graphcore.programs.native.compiler import (
