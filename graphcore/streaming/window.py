@@ -109,7 +109,11 @@ class _Source:
             live = DynamicGraph(directed=directed, key=key)
             change: Any = {"add": rows} if sign is None else {"events": rows, "sign": sign}
             live.apply(**change, src=src, dst=dst, missing="skip")
-            rows, src, dst = live.snapshot().edges, "src", "dst"
+            if live.num_edges:
+                rows, src, dst = live.snapshot().edges, "src", "dst"
+            else:
+                # A live graph learns its columns from the edges that it gets.
+                rows = rows.clear().drop(() if sign is None else sign)
         return with_aggregates(
             Graph.from_tables(rows, src=src, dst=dst, directed=directed), aggregates
         )

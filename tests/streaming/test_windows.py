@@ -313,3 +313,13 @@ def test_replays_of_public_data_equal_static_runs(data, name, time, length, slid
             >= 0.98 * gx.leiden(w.graph).info["modularity"]
         )
     assert total == count * int(length[:-1]) // int(slide[:-1])
+
+
+def test_a_window_of_reversals_alone_keeps_its_columns():
+    rows = pl.DataFrame({"src": ["a", "a"], "dst": ["b", "b"], "time": [1, 11]})
+    rows = rows.with_columns(amount=5, payment=7, sign=pl.Series([1, -1]))
+    paid, reversed_ = from_batches([rows]).graph_windows(
+        10, time="time", key="payment", sign="sign"
+    )
+    assert (paid.graph.num_edges, reversed_.graph.num_edges) == (1, 0)
+    assert reversed_.graph.edges.schema == paid.graph.edges.schema
