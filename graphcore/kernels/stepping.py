@@ -30,13 +30,15 @@ from graphcore.progress import Report
 
 _WEIGHTS_SAMPLED = 255
 _DELTA_FACTOR = 1.5
-_MIN_ROUNDS, _MAX_NARROWINGS = 16, 8
+_MIN_ROUNDS, _MAX_NARROWINGS, _PENDING_SAMPLED = 16, 128, 1 << 11
 # Costs, in edges relaxed: of relaxing a vertex, rescanning a pending one, and starting a round.
 _VERTEX_COST, _RESCAN_COST, _ROUND_COST = 4, 0.5, 1 << 15
 # A vertex with more edges waits for the next round, in which threads can share its row.
 _MAX_FOLLOWED_DEGREE = 64
 # Offers wait in a ring of this size, and a chunk follows at most so many before its round ends.
 _RING, _MAX_FOLLOWED = 2 * PUSH_GRAIN, 1 << 20
+# A thread stops following once it has repeated so much work in a round.
+_MAX_REPEATED = 8 * _ROUND_COST
 _LOOKAHEAD = 12
 # Ceilings pay where distances outgrow the cache and most offers fail.
 _CEILINGS_MIN_VERTICES, _CEILINGS_MIN_DEGREE = 1 << 17, 8
@@ -87,6 +89,8 @@ def settle_distances(
             break
         edges = push(rows, pile[:size], _Relax(state, weights, horizon, *offers), workers, expected)
         work, repeated = offers[2].sum(axis=0)[: _REPEATED + 1].tolist()
+        # What was not followed is still to do, however far behind the horizon.
+        horizon = -1.0 if offers[2][:, _REPEATED].max() >= _MAX_REPEATED else horizon
         offers[2].fill(0)
         work += edges + _VERTEX_COST * size
         overhead = _ROUND_COST + len(state.pending) + _RESCAN_COST * count
@@ -126,12 +130,13 @@ def _take_nearest(
             nearest = keys[i] if keys[i] < nearest else nearest
     nearest = passed if nearest == np.inf else nearest
     # Where the search explodes, waste would be noticed too late, so a round's size is capped.
+    step = count // _PENDING_SAMPLED + 1
     for _ in range(_MAX_NARROWINGS):
         edges = 0
-        for i in range(count):
+        for i in range(0, count, step):
             if (keys[i] <= nearest + delta) & (keys[i] > nearest):
                 edges += rows.ends[pile[i]] - rows.starts[pile[i]]
-        if edges <= len(rows.indices) // _MIN_ROUNDS + 8 * _ROUND_COST:
+        if step * edges <= len(rows.indices) // _MIN_ROUNDS + 8 * _ROUND_COST:
             break
         delta /= _DELTA_FACTOR
     horizon, size = min(nearest + delta, bound), 0
@@ -175,8 +180,14 @@ class _Relax(NamedTuple):
     def visit(self, rows: Rows, worker: int, queued: int, u: int, start: int, end: int) -> int:
         distances, ceilings, _ = self.state
         base = distances[u]
+        # In a long row so few offers pass that a branch is predicted, and saves the stores.
+        is_long = end - start > _MAX_FOLLOWED_DEGREE and len(ceilings) > 0
         for slot in range(start, end):
             v, distance = rows.indices[slot], base + weight_at(self.weights, slot)
+            if is_long:
+                prefetch(ceilings, rows.indices[min(slot + 2 * _LOOKAHEAD, end - 1)])
+                if distance >= _decode(ceilings[v]):
+                    continue
             place = queued & (_RING - 1)
             self.offered[worker, place], self.offers[worker, place] = v, distance
             queued += distance < (_decode(ceilings[v]) if len(ceilings) else distances[v])
@@ -184,7 +195,7 @@ class _Relax(NamedTuple):
 
     def flush(self, rows: Rows, worker: int, queued: int) -> None:
         offered, offers = self.offered[worker], self.offers[worker]
-        done = work = repeated = 0
+        done, work, repeated = 0, 0, self.counts[worker, _REPEATED]
         while done < queued:
             if done + _LOOKAHEAD < queued:
                 prefetch(self.state.distances, offered[(done + _LOOKAHEAD) & (_RING - 1)])
@@ -201,7 +212,7 @@ class _Relax(NamedTuple):
             if distance <= self.horizon:
                 degree = rows.ends[v] - rows.starts[v]
                 room = (queued - done < _RING - _MAX_FOLLOWED_DEGREE) & (done < _MAX_FOLLOWED)
-                if room & (degree <= _MAX_FOLLOWED_DEGREE):
+                if room & (degree <= _MAX_FOLLOWED_DEGREE) & (repeated < _MAX_REPEATED):
                     queued = self.visit(rows, worker, queued, v, rows.starts[v], rows.ends[v])
                     work += degree + _VERTEX_COST
                     repeated += (known <= self.horizon) * (degree + _VERTEX_COST)
@@ -211,4 +222,4 @@ class _Relax(NamedTuple):
                 ) * degree
             set_shared_bit(self.state.pending, v)
         self.counts[worker, _WORK] += work
-        self.counts[worker, _REPEATED] += repeated
+        self.counts[worker, _REPEATED] = repeated
