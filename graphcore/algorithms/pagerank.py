@@ -1,7 +1,8 @@
 """PageRank by power iteration on the tiled reduction.
 
 Only each vertex's share, its rank divided by its out-weight, is stored. The update of a block
-of vertices is fused with its reduction, so an iteration is one pass over memory.
+of vertices is fused with its reduction, so an iteration is one pass over memory. On the way to a
+tolerance, `strides` lengthens and shortens the steps.
 """
 
 import math
@@ -11,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphcore.algorithms.dispatch import algorithm, driver_of
+from graphcore.algorithms.strides import SLACK, Stride
 from graphcore.arguments import real_number, whole_number
 from graphcore.errors import ConvergenceError, InputError
 from graphcore.graph.graph import Graph
@@ -59,7 +61,7 @@ def pagerank(
     tolerance : float
         A bound on the L1 distance from the exact ranks, whatever the size of the graph.
     iterations : int, optional
-        Run exactly this many iterations instead, as LDBC Graphalytics does.
+        Run exactly this many plain power iterations instead, as LDBC Graphalytics does.
     seeds : id or ids, optional
         Restart only at these vertices, each alike.
     personalization : array_like, dict, column name or VertexValues, optional
@@ -97,13 +99,15 @@ def pagerank(
         raise InputError("seeds= takes ids; pass weights by id as personalization=")
     if seeds is not None and personalization is not None:
         raise InputError("pass either seeds= (ids) or personalization= (weights by id), not both")
-    walk = start_walk(graph, Question(damping, limit, seeds, personalization, initial, weight))
+    question = Question(damping, limit, fixed, seeds, personalization, initial, weight)
+    walk = start_walk(graph, question)
     done, bound = walk.done, 2.0 if graph.num_vertices else 0.0
     with progress_bar(progress, "PageRank") as report:
         while graph.num_vertices and done < limit and (fixed or bound > tolerance):
-            change, done = walk.step(), done + 1
-            # Each iteration contracts the error by `damping`, so what is left is a geometric tail.
+            (change, length), done = walk.step(), done + 1
+            # A plain step contracts the error by `damping`, so what is left is a geometric tail.
             bound = (damping * change + _ROUNDING) / (1 - damping) if damping < 1 else 2.0
+            bound += abs(length - 1) * change
             if not math.isfinite(change):
                 raise ConvergenceError("the weights overflow 64-bit floats; rescale them")
             report(done / limit if fixed else math.log(bound / 2) / math.log(tolerance / 2.1))
@@ -120,6 +124,7 @@ class Question(NamedTuple):
 
     damping: float
     limit: int
+    is_fixed: bool
     seeds: Any
     personalization: Any
     initial: Any
@@ -127,7 +132,7 @@ class Question(NamedTuple):
 
 
 class _Walk:
-    """The iterations on one machine. `step` gives the L1 change."""
+    """The iterations on one machine. `step` gives the plain step's L1 change, and its stride."""
 
     def __init__(self, graph: Graph, question: Question) -> None:
         weights, adjacency = resolve_weights(graph, question.weight, strengths=True), graph.csr
@@ -145,19 +150,25 @@ class _Walk:
         divisors = mark_sinks(row_sums(adjacency.rows, weights.in_rows(adjacency)))
         shares, sink_rank = begin_shares(start, divisors, graph.num_vertices)
         sums = np.zeros((adjacency.tiling.num_blocks, 2))
-        walk = (divisors, restart, question.damping, graph.num_vertices, sink_rank, sums)
+        walk = (divisors, restart, question.damping, graph.num_vertices, sink_rank, 1.0, sums)
         self._next = _PowerStep(shares, np.empty_like(shares), weights.in_tiles(adjacency), *walk)
+        self._is_fixed, self._stride = question.is_fixed, Stride()
         self._index, self._reducer = graph.index, Reducer(adjacency.tiling.tiles)
         self.weight, self.done = weights.name, 0
 
-    def step(self) -> float:
+    def step(self) -> tuple[float, float]:
         self._reducer.run(last := self._next)
         change, sink_rank = last.sums.sum(axis=0).tolist()
-        self._next = _PowerStep(last.next_shares, last.shares, *last[2:-2], sink_rank, last.sums)
-        return float(change)
+        if not self._is_fixed:
+            self._stride = self._stride.after(change, last.damping)
+        moved = (sink_rank, self._stride.length, last.sums)
+        self._next = _PowerStep(last.next_shares, last.shares, *last[2:-3], *moved)
+        return change, last.stride
 
     def result(self, info: dict[str, Any]) -> VertexValues:
-        ranks = np.multiply(self._next.shares, self._next.divisors, out=self._next.shares)
+        ranks = ranks_of(self._next.shares, self._next.divisors)
+        if not self._is_fixed:
+            ranks /= ranks.sum()
         return VertexValues.on(self._index, ranks, "pagerank", **info)
 
 
@@ -178,7 +189,8 @@ def iteration_limit(damping: float, tolerance: float) -> int:
         raise InputError("damping=1 or tolerance=0 can never be met; pass iterations= instead")
     if damping == 0:
         return 1
-    wanted = max(min(tolerance, 1) * (1 - damping), _ROUNDING) / 8
+    # The last factor is the most that a long stride can set the iteration back.
+    wanted = max(min(tolerance, 1) * (1 - damping), _ROUNDING) / 8 * (1 - damping) / (2 * SLACK)
     limit = math.ceil(math.log(wanted) / math.log(damping)) + _SPARE_ITERATIONS
     return min(limit, _MAX_ITERATIONS)
 
@@ -224,6 +236,15 @@ def update_shares(shares: Floats, totals: Floats, *walk: Any) -> tuple[Floats, f
     return step.next_shares, float(step.sums[0, 0]), float(step.sums[0, 1])
 
 
+def ranks_of(shares: Floats, divisors: Floats) -> Floats:
+    """Give the ranks, raising to zero any that a long stride took below it.
+
+    That takes as much from their error as scaling them back to a sum of 1 can add.
+    """
+    ranks: Floats = shares * divisors
+    return np.maximum(ranks, 0, out=ranks)
+
+
 @kernel
 def _finish(step: "_PowerStep", totals: Floats) -> None:
     step.finish(0, 0, len(totals), totals)
@@ -249,6 +270,7 @@ class _PowerStep(NamedTuple):
     damping: float
     size: int
     sink_rank: float
+    stride: float
     sums: Floats
 
     def clear(self, totals: Array, count: int) -> None:
@@ -270,7 +292,9 @@ class _PowerStep(NamedTuple):
             divisor = self.divisors[v]
             rank = restarting * self.restart[v] if len(self.restart) else uniform
             rank += self.damping * totals[v - lo]
-            change += abs(rank - self.shares[v] * divisor)
+            step = rank - self.shares[v] * divisor
+            rank += (self.stride - 1) * step
+            change += abs(step)
             sink_rank += rank if divisor == _SINK else 0.0
             self.next_shares[v] = rank / divisor
         self.sums[block, 0], self.sums[block, 1] = change, sink_rank

@@ -15,9 +15,11 @@ from graphcore.algorithms.pagerank import (
     begin_shares,
     check_masses,
     mark_sinks,
+    ranks_of,
     start_walk,
     update_shares,
 )
+from graphcore.algorithms.strides import Stride
 from graphcore.distributed.arguments import chosen, per_vertex
 from graphcore.distributed.graph import PartitionedGraph
 from graphcore.distributed.iteration import Iteration, Stage, Turn
@@ -40,6 +42,7 @@ class _Job(NamedTuple):
     weight: str | None
     damping: float
     num_vertices: int
+    is_fixed: bool
     whole: bool
 
 
@@ -67,13 +70,14 @@ sizeof.register(_Owner, lambda own: sizeof(vars(own)))
 class _Walk:
     def __init__(self, graph: PartitionedGraph, question: Question) -> None:
         graph, self.weight = graph.weighted(question.weight)
-        self._graph = graph
+        self._graph, self._is_fixed = graph, question.is_fixed
         restart = _given(graph, question.personalization, "personalization")
         if question.seeds is not None:
             restart = _distribution(graph, chosen(graph, question.seeds, "seed"), "seeds")
         start = restart if question.initial is None else _given(graph, question.initial, "initial")
         sites, layout, plan = graph.sites, graph.layout, Plan(graph.sites)
-        job = _Job(self.weight, question.damping, graph.num_vertices, sites.num_workers <= 2)
+        whole = sites.num_workers <= 2
+        job = _Job(self.weight, question.damping, graph.num_vertices, question.is_fixed, whole)
         roles = plan.each(_tell_roles, job, layout.parts)
         owners = plan.each(_make_owner, layout.shards, plan.route(roles, layout.to_owners), restart)
         places = plan.route(plan.each(_tell_places, owners), layout.to_mirrors)
@@ -98,16 +102,21 @@ class _Walk:
         )
         self.done = self._run.done
 
-    def step(self) -> float:
-        return float(sum(own["change"] for own in self._run.advance()))
+    def step(self) -> tuple[float, float]:
+        summaries = self._run.advance()
+        return _total(summaries, "change"), Stride(*summaries[0]["stride"]).length
 
     def result(self, info: dict[str, Any]) -> PartitionedValues:
-        graph = self._graph
-        found: PartitionedValues = self._run.finish(
-            lambda last: PartitionedValues(
-                graph, graph.sites.each(_ranks, graph.layout.shards, self._owners, last), info
+        graph, sites = self._graph, self._graph.sites
+
+        def read(last: Each) -> PartitionedValues:
+            ranks = sites.each(_ranks, self._owners, last)
+            total = 1.0 if self._is_fixed else sum(sites.ask(np.sum, ranks))
+            return PartitionedValues(
+                graph, sites.each(_scaled, graph.layout.shards, ranks, total), info
             )
-        )
+
+        found: PartitionedValues = self._run.finish(read)
         return found
 
 
@@ -174,10 +183,17 @@ def _begin(job: _Job, owner: _Owner, start: Floats | None) -> Sent:
     shares, sink_rank = begin_shares(
         np.empty(0) if start is None else start, owner.divisors, job.num_vertices
     )
-    return _with_shares(job, owner, shares, {"sink rank": sink_rank})
+    return _with_shares(job, owner, shares, 0.0, sink_rank, Stride())
 
 
-def _with_shares(job: _Job, owner: _Owner, shares: Floats, summary: dict[str, float]) -> Sent:
+def _total(summaries: list[Any], name: str) -> float:
+    return float(sum(own[name] for own in summaries))
+
+
+def _with_shares(
+    job: _Job, owner: _Owner, shares: Floats, change: float, sink_rank: float, stride: Stride
+) -> Sent:
+    summary = {"change": change, "sink rank": sink_rank, "stride": list(stride)}
     mail = {site: shares if job.whole else take(shares, own) for site, own in owner.needed.items()}
     return Sent({"shares": shares}, mail, summary)
 
@@ -215,14 +231,20 @@ def _update(job: _Job, owner: _Owner, memory: Memory, mail: Mail, turn: Turn) ->
     totals = np.zeros(len(owner.divisors))
     for site, own in mail.items():
         _add_at(totals, owner.totalled[site], own)
-    sink_rank = sum(own["sink rank"] for own in turn.summaries or ())
-    walk = (owner.divisors, owner.restart, job.damping, job.num_vertices)
-    shares, change, sink_rank = update_shares(memory["shares"], totals, *walk, sink_rank)
-    return _with_shares(job, owner, shares, {"change": change, "sink rank": sink_rank})
+    assert turn.summaries is not None
+    sink_rank, stride = _total(turn.summaries, "sink rank"), Stride(*turn.summaries[0]["stride"])
+    if turn.number and not job.is_fixed:
+        stride = stride.after(_total(turn.summaries, "change"), job.damping)
+    walk = (owner.divisors, owner.restart, job.damping, job.num_vertices, sink_rank, stride.length)
+    return _with_shares(job, owner, *update_shares(memory["shares"], totals, *walk), stride)
 
 
-def _ranks(shard: Shard, owner: _Owner, last: Sent) -> VertexValues:
-    return VertexValues.on(shard.graph.index, last.memory["shares"] * owner.divisors, "pagerank")
+def _ranks(owner: _Owner, last: Sent) -> Floats:
+    return ranks_of(last.memory["shares"], owner.divisors)
+
+
+def _scaled(shard: Shard, ranks: Floats, total: float) -> VertexValues:
+    return VertexValues.on(shard.graph.index, ranks / total, "pagerank")
 
 
 @kernel

@@ -96,3 +96,37 @@ def test_a_warm_start_saves_iterations():
 def test_bad_options_are_named(options, message):
     with pytest.raises(gx.GraphError, match=message):
         gx.pagerank(gx.Graph.from_edges([1], [2]), **options)
+
+
+def _shapes():
+    random, n = np.random.default_rng(0), 400
+    line = np.arange(n)
+    return {
+        "grid": gx.generators.grid(20, 20, keep=0.7, seed=1),
+        "star": gx.Graph.from_edges(np.zeros(n, int), line + 1, directed=False),
+        "isolated": gx.Graph.from_edges(*random.integers(20, size=(2, 100)), num_vertices=n),
+        "chain": gx.Graph.from_edges(line, line + 1),
+        "cycle": gx.Graph.from_edges(line, (line + 1) % n),
+        "one way out": gx.Graph.from_edges(line, random.integers(n, size=n)),
+    }
+
+
+@pytest.mark.parametrize("shape", _shapes())
+@pytest.mark.parametrize("damping", [0.6, 0.85, 0.99])
+@pytest.mark.parametrize("seeded", [False, True])
+def test_strides_keep_every_promise(shape, damping, seeded):
+    g = _shapes()[shape]
+    restart = np.arange(g.num_vertices) == 0 if seeded else np.ones(g.num_vertices)
+    for tolerance in (1e-2, 1e-9):
+        rank = gx.pagerank(g, damping=damping, tolerance=tolerance, seeds=0 if seeded else None)
+        error = np.abs(rank - solve(g, damping, restart.astype(float))).sum()
+        assert error <= rank.info["error_bound"] + 1e-13 <= tolerance + 1e-13
+        assert rank.min() >= 0
+        assert rank.sum() == pytest.approx(1, abs=1e-12)
+
+
+@pytest.mark.parametrize("shape", ["grid", "star", "isolated"])
+def test_strides_take_at_most_half_the_iterations(shape):
+    g = _shapes()[shape]
+    plain = gx.pagerank(g, iterations=2 * gx.pagerank(g).info["iterations"])
+    assert plain.info["error_bound"] > 1e-6

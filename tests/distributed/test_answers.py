@@ -132,6 +132,9 @@ CALLS = {
         weight=1 / pl.col("weight"),
     ),
     "an earlier result": lambda g: gx.pagerank(g, initial=g.degrees(), iterations=2),
+    "strides": lambda g: gx.pagerank(
+        g.filter_edges(pl.col("weight") > 3), seeds=some_ids(g), tolerance=1e-5
+    ),
     "strengths": lambda g: g.degrees("out", weight="weight"),
     "a cutoff": lambda g: gx.shortest_paths(g, some_ids(g), cutoff=4, direction="in"),
     "a target": lambda g: gx.bfs(g, first_id(g), target=some_ids(g)[1], direction="both"),

@@ -12,6 +12,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from graphcore.algorithms.strides import Stride
 from graphcore.arguments import real_number
 from graphcore.kernels.arrays import Array, Floats, Vertices, with_room
 from graphcore.kernels.compile import inline, kernel
@@ -139,11 +140,13 @@ class PageRank(Incremental):
         self._unswept += 1
         self._measure()
         self._push_while_it_pays()
-        before = self._bound
+        before, stride = self._bound, Stride()
         for sweeps in range(_MAX_SWEEPS):
             if self._is_close and self._unswept < _BATCHES_BETWEEN_SWEEPS:
                 return True
-            self._sweep()
+            change = self._norm
+            self._sweep(stride.length)
+            stride = stride.after(change, self._damping)
             if not sweeps:
                 self._sweep_rate = max(self._gain(before), 1 - self._damping) / self._sweep_cost
         return False
@@ -191,7 +194,7 @@ class PageRank(Incremental):
         error = self._damping * (self._norm + abs(self._excess)) / (1 - self._damping)
         self._bound = error / self._mass if self._mass > 0 and self._starts else np.inf
 
-    def _sweep(self, *, first: bool = False) -> None:
+    def _sweep(self, stride: float = 1.0, *, first: bool = False) -> None:
         """Take one step of the power iteration, and compute the next as the residual."""
         size, walk = self.state.size, self._walk
         if (
@@ -209,7 +212,7 @@ class PageRank(Incremental):
             self._excess / max(self._starts, 1),
             1 / self._mass if self._mass > 0 else 0.0,
         )
-        sunk = self._over_vertices(_absorb, shift, factor)[0]
+        sunk = self._over_vertices(_absorb, shift, factor, stride)[0]
         self._scale = (1 - self._damping + self._damping * sunk) / max(self._starts, 1)
         inflow = reduce_values(self._tiling.tiles, Sum(), walk.shares, self._weights)
         if len(self._corrections) > 1:
@@ -339,19 +342,20 @@ def _totals(share: Share, walk: _Walk, totals: Floats) -> None:
 
 
 @inline
-def _stepped(walk: _Walk, v: int, shift: float, factor: float) -> float:
-    return float(
-        (walk.shares[v] * _divisor(walk, v) + walk.residuals[v] - shift * walk.restart[v]) * factor
-    )
+def _stepped(walk: _Walk, v: int, shift: float, factor: float, stride: float) -> float:
+    step = walk.residuals[v] - shift * walk.restart[v]
+    return float((walk.shares[v] * _divisor(walk, v) + stride * step) * factor)
 
 
 @kernel
-def _absorb(share: Share, walk: _Walk, totals: Floats, shift: float, factor: float) -> None:
+def _absorb(
+    share: Share, walk: _Walk, totals: Floats, shift: float, factor: float, stride: float
+) -> None:
     """Make the ranks the estimate, and total what the sinks hold."""
     for chunk, lo, hi in claims(share):
         sunk = 0.0
         for v in range(lo, hi):
-            rank = _stepped(walk, v, shift, factor)
+            rank = _stepped(walk, v, shift, factor, stride)
             walk.shares[v] = rank / _divisor(walk, v)
             sunk += 0.0 if walk.strengths[v] > 0 else rank
         totals[chunk, 0] = sunk
@@ -361,7 +365,7 @@ def _absorb(share: Share, walk: _Walk, totals: Floats, shift: float, factor: flo
 def _read_ranks(share: Share, walk: _Walk, shift: float, factor: float, ranks: Floats) -> None:
     for _, lo, hi in claims(share):
         for v in range(lo, hi):
-            ranks[v] = max(_stepped(walk, v, shift, factor), 0.0)
+            ranks[v] = max(_stepped(walk, v, shift, factor, 1.0), 0.0)
 
 
 @kernel
