@@ -279,3 +279,14 @@ def test_sorting_is_stable_with_nulls_greatest(values, descending, skip, limit, 
 )
 def test_expressions(text, value):
     assert same(SESSION.run(f"RETURN {text}").rows()[0][0], value)
+
+
+@pytest.mark.usefixtures("any_chunk_size")
+def test_durations_add_up_although_a_chunk_has_none_for_a_group():
+    hour = dt.timedelta(hours=1)
+    trips = gx.Graph.from_tables({"src": [1, 2], "dst": [2, 3], "took": [hour, hour]})
+    text = "MATCH (a) OPTIONAL MATCH (a)-[r]->() RETURN sum(r.took)"
+    assert gx.query(trips, text).item() == 2 * hour
+    rows = [["a", hour], ["b", None], ["c", None], ["b", hour]]
+    text = "UNWIND $rows AS row RETURN row[0], sum(row[1])"
+    assert SESSION.query(text, {"rows": rows}).rows() == [("a", hour), ("b", hour), ("c", 0)]

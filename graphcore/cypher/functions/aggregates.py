@@ -162,6 +162,14 @@ def _sum(inputs: Inputs) -> Column:
     return _by_group("sum", NUMBER | DURATION, _added, inputs)
 
 
+def _shrunk_sum(inputs: Inputs) -> Inputs:
+    # The sum of no values is the integer 0, to which a later chunk's durations cannot be added.
+    if not len(inputs.values):
+        return inputs
+    sums = _sum(inputs)
+    return _each_group(sums.masked(inputs.groups.sizes() > 0) if _numbers(inputs) is None else sums)
+
+
 def _mean(values: list[Any]) -> Any:
     if not values:
         return None
@@ -276,12 +284,16 @@ class Aggregator(NamedTuple):
     ignores_repeats: bool = False
 
 
-def _own_shrinking(
-    name: str, takes: Kind, compute: Callable[[Inputs], Column], **options: Any
-) -> Aggregator:
-    """Define a function whose results can take the place of its inputs."""
+def _extreme_aggregator(name: str) -> Aggregator:
+    """Define min or max, whose results can take the place of their inputs."""
+    compute = _extreme(name)
     return Aggregator(
-        name, (takes,), takes, compute, lambda inputs: _each_group(compute(inputs)), **options
+        name,
+        (ANY,),
+        ANY,
+        compute,
+        lambda inputs: _each_group(compute(inputs)),
+        ignores_repeats=True,
     )
 
 
@@ -295,9 +307,9 @@ AGGREGATORS = {
             lambda inputs: from_array(_counts(inputs)),
             lambda inputs: _each_group(Constant(True, inputs.groups.total), _counts(inputs)),
         ),
-        _own_shrinking("sum", NUMBER | DURATION, _sum),
-        _own_shrinking("min", ANY, _extreme("min"), ignores_repeats=True),
-        _own_shrinking("max", ANY, _extreme("max"), ignores_repeats=True),
+        Aggregator("sum", (NUMBER | DURATION,), NUMBER | DURATION, _sum, _shrunk_sum),
+        _extreme_aggregator("min"),
+        _extreme_aggregator("max"),
         Aggregator("avg", (NUMBER | DURATION,), FLOAT | DURATION, _average, _shrunk_average),
         Aggregator("collect", (ANY,), LIST, _collect),
         Aggregator("stDev", (NUMBER,), FLOAT, _deviation("stDev", 1)),
