@@ -173,7 +173,7 @@ class Session:
             return returned
 
         def run_on(graph: Store) -> Result:
-            find = Finder(self._catalog, run_view).within(parameters or {})
+            find = Finder(self._catalog, run_view).within({} if parameters is None else parameters)
             return statements.run(statement, graph, parameters, limits, find)
 
         if statement.command:

@@ -17,9 +17,11 @@ from graphcore.graph.tables import CONVERSION_ERRORS, as_frame, as_series, from_
 
 
 def bound(
-    used: Mapping[str, int | None], parameters: Mapping[str, Any], *, needs_all: bool
+    used: Mapping[str, int | None], parameters: Mapping[str, Any] | None, *, needs_all: bool
 ) -> dict[str, Column]:
     """Give a column for each parameter that is `used`, at some place in the text."""
+    if parameters is None:
+        parameters = {}
     if not isinstance(parameters, Mapping):
         raise InputTypeError(f"parameters must be a dict, not {type(parameters).__name__}")
     given = {}

@@ -132,9 +132,7 @@ def run(
 ) -> Result:
     """Run a statement's query. If it changes the graph, that must be a fork."""
     with located(statement.text, "compile time"):
-        given = bound(
-            statement.notes.parameters, parameters or {}, needs_all=statement.mode != "explain"
-        )
+        given = bound(statement.notes.parameters, parameters, needs_all=statement.mode != "explain")
     plan, notes, columns, returned = statement.plan, statement.notes, dict[str, Column](), None
     context = Context(graph, given, notes.procedures, find_graph, {graph.nodes: graph})
     context.may_stop_early = any(_may_stop_early(branch.steps) for branch in plan.branches)

@@ -421,3 +421,11 @@ def test_algorithms_take_times_and_advise_in_cypher():
     ]
     with pytest.raises(gx.InputError, match=r"\{weight: 'miles'\}.*\{weight: null\}"):
         gx.query(g, "CALL closeness()")
+
+
+@pytest.mark.parametrize("parameters", [PEOPLE, np.arange(3)], ids=["table", "array"])
+def test_parameters_must_be_a_dict(parameters):
+    with pytest.raises(gx.InputTypeError, match="must be a dict"):
+        gx.query(GRAPH, "UNWIND $rows AS row RETURN row", parameters)
+    with pytest.raises(gx.InputTypeError, match="must be a dict"):
+        gx.Session().query("UNWIND $rows AS row RETURN row", parameters)
