@@ -19,16 +19,17 @@ from graphcore.errors import InputError, TimeLimitError, TooLargeError
 
 _SECONDS_BETWEEN_SAMPLES = 0.01
 _SMALL_BYTES = 1 << 22
-_UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12}
+_POWERS = {"": 0, "k": 1, "m": 2, "g": 3, "t": 4}
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 def _bytes_of(limit: float | str) -> float:
     if not isinstance(limit, str):
         return real_number("memory_limit", limit, 1)
-    if not (found := re.fullmatch(r"\s*(\d+\.?\d*)\s*([kmgt]?)i?b?\s*", limit.lower())):
+    if not (found := re.fullmatch(r"\s*(\d+\.?\d*)\s*([kmgt]?)(i?)b?\s*", limit.lower())):
         raise InputError(f"memory_limit is a number of bytes or text such as '4GB', not {limit!r}")
-    return float(found[1]) * _UNITS[found[2]]
+    unit = (1024 if found[3] else 1000) ** _POWERS[found[2]]
+    return real_number("memory_limit", float(found[1]) * unit, 1)
 
 
 def _own_memory() -> int:

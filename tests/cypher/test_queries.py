@@ -14,6 +14,7 @@ import pytest
 
 import graphcore as gx
 from graphcore.algorithms.dispatch import ALGORITHMS
+from graphcore.cypher.budget import Budget
 
 PEOPLE = pl.DataFrame(
     {
@@ -429,3 +430,10 @@ def test_parameters_must_be_a_dict(parameters):
         gx.query(GRAPH, "UNWIND $rows AS row RETURN row", parameters)
     with pytest.raises(gx.InputTypeError, match="must be a dict"):
         gx.Session().query("UNWIND $rows AS row RETURN row", parameters)
+
+
+def test_the_units_of_a_memory_limit():
+    sizes = [Budget(memory_limit=text).bytes for text in ("12", "1.5 kb", "4GB", "4GiB")]
+    assert sizes == [12, 1500, 4 * 10**9, 4 << 30]
+    with pytest.raises(gx.InputError, match="memory_limit"):
+        gx.query(GRAPH, "RETURN 1", memory_limit="0GB")
