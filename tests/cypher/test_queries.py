@@ -437,3 +437,12 @@ def test_the_units_of_a_memory_limit():
     assert sizes == [12, 1500, 4 * 10**9, 4 << 30]
     with pytest.raises(gx.InputError, match="memory_limit"):
         gx.query(GRAPH, "RETURN 1", memory_limit="0GB")
+
+
+def test_mixed_lists_nest_as_deep_as_others():
+    value = 0
+    for _ in range(64):
+        value = [1, value]
+    assert gx.Session().run("RETURN $value", {"value": value}).rows() == [(value,)]
+    with pytest.raises(gx.QueryError, match="at most 64 deep"):
+        gx.Session().run("RETURN [$value]", {"value": value})

@@ -160,6 +160,8 @@ def depth_of(value: Any) -> int:
             return 1 + depth_of(items)
         case Maps(fields) | (dict() as fields):
             return 1 + max(map(depth_of, fields.values()), default=0)
-        case General(items) | (list() as items):
-            return 1 + max(map(depth_of, items), default=0)
+        case General(items):
+            return max(map(depth_of, items), default=0)
+        case list():
+            return 1 + max(map(depth_of, value), default=0)
     return 0
