@@ -18,6 +18,8 @@ _SETTING = re.compile(
     r"(?P<start>\b(?:\w*password|passwd|pwd|token|secret)(?:=|%3D))(?P<secret>[^&]*)", re.IGNORECASE
 )
 _HIDDEN = "***"
+# A connection string, as a URL or as key=value pairs, is no path and may hold a password.
+ADDRESS_SIGNS = re.compile("://|=|@")
 
 
 class Address:

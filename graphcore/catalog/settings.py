@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 import graphcore.catalog
+from graphcore.catalog.addresses import ADDRESS_SIGNS
+from graphcore.catalog.ddl.parsing import SCRIPT_SIGNS
 from graphcore.catalog.sources import Source
 from graphcore.cypher.advice import nearest
 from graphcore.errors import FileError, InputError
@@ -18,7 +20,12 @@ _SOURCES = {
     "sql": "SqlSource",
     "neo4j": "Neo4jSource",
 }
-_PATHS = ("path", "ddl", "database")
+# The settings that may be paths, and the signs by which a value is something else.
+_PATHS = {
+    ("folder", "path"): re.compile("://"),
+    ("sql", "database"): ADDRESS_SIGNS,
+    ("sql", "ddl"): SCRIPT_SIGNS,
+}
 
 
 def sources_in(file: str | os.PathLike[str]) -> dict[str, Source]:
@@ -47,24 +54,19 @@ def _source(table: Any, where: str, folder: Path) -> Source:
     for key in options.keys() - known:
         advice = nearest(key, known) or f"; there are {', '.join(known) or 'none'}"
         raise InputError(f"{where}: there is no setting {key}{advice}")
-    for key in (
-        key for key, own in known.items() if own.default is own.empty and key not in options
-    ):
-        raise InputError(f"{where}: {key} is missing")
-    paths = _PATHS if kind != "neo4j" else ()
-    source: Source = make(
-        **{
-            key: _setting(own, where, folder if key in paths else None)
-            for key, own in options.items()
-        }
-    )
+    for key, parameter in known.items():
+        if parameter.default is parameter.empty and key not in options:
+            raise InputError(f"{where}: {key} is missing")
+    for key, value in options.items():
+        options[key] = _setting(value, where, folder, _PATHS.get((kind, key)))
+    source: Source = make(**options)
     return source
 
 
-def _setting(value: Any, where: str, folder: Path | None) -> Any:
+def _setting(value: Any, where: str, folder: Path, no_path: re.Pattern[str] | None) -> Any:
     """Fill in ``${NAME}`` from the environment, and read a path from the file's own folder."""
     if isinstance(value, dict):
-        return {key: _setting(own, where, folder) for key, own in value.items()}
+        return {key: _setting(inner, where, folder, no_path) for key, inner in value.items()}
     if not isinstance(value, str):
         return value
 
@@ -74,8 +76,6 @@ def _setting(value: Any, where: str, folder: Path | None) -> Any:
         return os.environ[found[1]]
 
     value = re.sub(r"\$\{(\w+)\}", variable, value)
-    return (
-        value
-        if folder is None or "://" in value or "=" in value
-        else folder / Path(value).expanduser()
-    )
+    if no_path is None or (no_path.search(value) and not os.path.lexists(folder / value)):
+        return value
+    return folder / Path(value).expanduser()

@@ -160,6 +160,7 @@ def test_the_command_takes_a_catalog(tmp_path, monkeypatch):
         ('[a]\ntype = "folder"\npth = "x"', "did you mean path"),
         ('[a]\ntype = "sql"\ndatabase = "x"', "ddl is missing"),
         ('[a]\ntype = "neo4j"\nurl = "user:s3cret@host"', "must be a URL"),
+        ('[a]\ntype = "sql"\ndatabase = "user:s3cret@host"\nddl = "x"', "must be a URL"),
         ('[a]\npassword = "s3cret', "no TOML file"),
         ('type = "folder"', "each namespace is a table"),
     ],
@@ -169,3 +170,21 @@ def test_faults_in_a_catalog(tmp_path, text, message):
     with pytest.raises(gx.InputError, match=message) as caught:
         gx.Session(catalog=tmp_path / "catalog.toml")
     assert "s3cret" not in str(caught.value)
+
+
+def test_a_catalog_tells_paths_from_scripts(tmp_path, monkeypatch):
+    (tables := tmp_path / "year=2020").mkdir()
+    (tables / "towns.csv").write_text("name,people\nOslo,700000\n")
+    (tmp_path / "catalog.toml").write_text("""
+        [map]
+        type = "sql"
+        database = "year=2020"
+        ddl = "CREATE GRAPH all (Town (name STRING), (Town) FROM towns)"
+        [kept]
+        type = "folder"
+        path = "run=1"
+    """)
+    monkeypatch.chdir(tables)
+    session = gx.Session(catalog=tmp_path / "catalog.toml")
+    session.store("kept.copy", session.graph("map.all"))
+    assert gx.read(tmp_path / "run=1" / "copy.gxg").vertices["name"].to_list() == ["Oslo"]

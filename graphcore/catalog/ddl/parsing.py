@@ -1,6 +1,7 @@
 """From the text of a script to its statements."""
 
 import functools
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +16,8 @@ from graphcore.errors import QueryError
 from graphcore.graph.schema import SIMPLE_TYPES, PropertyType, type_name
 
 MAX_CHARACTERS = 1 << 20
+# These tell a script from the name of its file.
+SCRIPT_SIGNS = re.compile(r"[(\n]")
 _OPEN_TYPES = ("ANY", "NUMBER")
 
 

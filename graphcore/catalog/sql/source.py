@@ -1,14 +1,14 @@
 """The data source that maps tables onto graphs."""
 
 import os
-import re
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from graphcore.catalog.addresses import Address, guarded
+from graphcore.catalog.addresses import ADDRESS_SIGNS, Address, guarded
+from graphcore.catalog.ddl.parsing import SCRIPT_SIGNS
 from graphcore.catalog.ddl.resolving import TableName, read_ddl
 from graphcore.catalog.sources import Source
 from graphcore.catalog.sql import databases, loading
@@ -26,11 +26,9 @@ Place = str | os.PathLike[str]
 def _address(place: Place) -> Address | Path:
     if isinstance(place, str) and place.lower().startswith("sqlite:///"):
         return Path(place[len("sqlite:///") :]).absolute()
-    # A connection string of key=value pairs is no path, and may hold a password.
-    is_path = (
-        not isinstance(place, str) or not re.search("://|=|@", place) or os.path.lexists(place)
-    )
-    return as_path(place).absolute() if is_path else Address(str(place))
+    if isinstance(place, str) and ADDRESS_SIGNS.search(place) and not os.path.lexists(place):
+        return Address(place)
+    return as_path(place).absolute()
 
 
 def _opened(place: Address | Path) -> AbstractContextManager[Tables]:
@@ -43,7 +41,7 @@ def _opened(place: Address | Path) -> AbstractContextManager[Tables]:
 
 
 def _script(ddl: Place) -> str:
-    if isinstance(ddl, str) and ("(" in ddl or "\n" in ddl) and not os.path.lexists(ddl):
+    if isinstance(ddl, str) and SCRIPT_SIGNS.search(ddl) and not os.path.lexists(ddl):
         return ddl
     try:
         return as_path(ddl).read_text("utf-8-sig")
