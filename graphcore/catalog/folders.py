@@ -93,9 +93,19 @@ class FolderSource(Source):
                 f"cannot change the folder {self.path}: {error.strerror or error}"
             ) from error
 
+    def _refuse_other_case(self, name: str, *files: Path) -> None:
+        """Keep a new name from replacing another, on a file system that ignores case."""
+        if any(file.exists() for file in files):
+            raise InputError(
+                f"{self.path} has a name that differs from {name!r} only in case, "
+                "which it cannot tell apart; choose another"
+            )
+
     def store(self, name: str, graph: Graph) -> None:
         with self._changing():
-            old = self._files().get(name)
+            if (old := self._files().get(name)) is None:
+                tables = self._entry(name, _TABLES) / table_folders.DESCRIPTION
+                self._refuse_other_case(name, self._entry(name, _NATIVE), tables)
             if self.format == "gxg":
                 write(graph, new := self._entry(name, _NATIVE))
             else:
@@ -117,11 +127,14 @@ class FolderSource(Source):
 
     def store_view(self, name: str, text: str | None) -> None:
         with self._changing():
+            views = self._entries(f"*{_VIEW}")
             if text is None:
-                self._entries(f"*{_VIEW}")[name].unlink()
-            else:
-                with replacing(self._entry(name, _VIEW), durable=True) as file:
-                    file.write(text.encode())
+                views[name].unlink()
+                return
+            if name not in views:
+                self._refuse_other_case(name, self._entry(name, _VIEW))
+            with replacing(self._entry(name, _VIEW), durable=True) as file:
+                file.write(text.encode())
 
 
 def _remove(file: Path) -> None:

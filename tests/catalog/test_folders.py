@@ -188,3 +188,21 @@ def test_a_catalog_tells_paths_from_scripts(tmp_path, monkeypatch):
     session = gx.Session(catalog=tmp_path / "catalog.toml")
     session.store("kept.copy", session.graph("map.all"))
     assert gx.read(tmp_path / "run=1" / "copy.gxg").vertices["name"].to_list() == ["Oslo"]
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_name_in_another_case_replaces_nothing(tmp_path, monkeypatch, format):
+    # This stands in for a file system that ignores case, as those of macOS and Windows do.
+    entry = FolderSource._entry
+    monkeypatch.setattr(
+        FolderSource, "_entry", lambda self, name, end: entry(self, name.lower(), end)
+    )
+    source = FolderSource(tmp_path, format)
+    source.store("us", gx.Graph.from_edges([1], [2]))
+    source.store_view("us", "old")
+    with pytest.raises(gx.InputError, match="only in case"):
+        source.store("US", gx.Graph.from_edges([3], [4]))
+    with pytest.raises(gx.InputError, match="only in case"):
+        source.store_view("US", "new")
+    assert source.load("us").edges.rows() == [(1, 2)]
+    assert source.views() == {"us": "old"}
