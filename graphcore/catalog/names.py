@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from graphcore.catalog.sources import MemorySource, Source
 from graphcore.cypher.advice import nearest
+from graphcore.cypher.faults import missing_parameter
 from graphcore.cypher.language import syntax as s
 from graphcore.cypher.language.parsing import parse
 from graphcore.cypher.storage.store import Store
@@ -97,12 +98,7 @@ class Finder:
         def find(tree: s.Expression) -> Store:
             if isinstance(tree, s.Parameter):
                 if tree.name not in parameters:
-                    raise QueryError(
-                        f"the parameter ${tree.name} has no value",
-                        "MissingParameter",
-                        tree.at,
-                        "ParameterMissing",
-                    )
+                    raise missing_parameter(f"the parameter ${tree.name} has no value", tree.at)
                 if isinstance(given := parameters[tree.name], Store | Graph):
                     return given if isinstance(given, Store) else Store.of(given)
                 tree = s.GraphName(given)

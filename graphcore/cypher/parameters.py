@@ -8,11 +8,12 @@ import numpy as np
 import polars as pl
 
 from graphcore.cypher.advice import nearest
+from graphcore.cypher.faults import missing_parameter
 from graphcore.cypher.values.columns import Column, Lists, Maps, repeated
 from graphcore.cypher.values.joining import has_elements
 from graphcore.cypher.values.natives import from_python
 from graphcore.cypher.values.series import from_series
-from graphcore.errors import GraphError, InputTypeError, QueryError
+from graphcore.errors import GraphError, InputTypeError
 from graphcore.graph.tables import CONVERSION_ERRORS, as_frame, as_series, from_pandas, is_table
 
 
@@ -35,12 +36,7 @@ def bound(
                 raise InputTypeError(f"${name} is no value of Cypher: {error}") from error
         elif needs_all:
             advice = nearest(name, map(str, parameters))
-            raise QueryError(
-                f"the parameter ${name} has no value{advice}",
-                "MissingParameter",
-                at,
-                "ParameterMissing",
-            )
+            raise missing_parameter(f"the parameter ${name} has no value{advice}", at)
     return given
 
 

@@ -16,11 +16,11 @@ from graphcore import algorithms
 from graphcore.algorithms.dispatch import ALGORITHMS, Yields
 from graphcore.algorithms.distance_matrix import as_pairs
 from graphcore.cypher.advice import nearest
+from graphcore.cypher.faults import bad_argument
 from graphcore.cypher.storage.graphs import built, graph_of
 from graphcore.cypher.storage.store import Store
 from graphcore.cypher.values.columns import Column, Elements, pack
 from graphcore.cypher.values.comparing import equals
-from graphcore.cypher.values.durations import bad_argument
 from graphcore.cypher.values.elements import Node
 from graphcore.cypher.values.kinds import ANY, KIND_OF_CLASS, MAP, NODE, NUMBER, Kind
 from graphcore.cypher.values.natives import from_python, to_python

@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 
 from graphcore.cypher import budget
 from graphcore.cypher.advice import nearest
-from graphcore.cypher.checking.clauses import check_query, misplaced
+from graphcore.cypher.checking.clauses import check_query
 from graphcore.cypher.checking.scope import Notes, Scope
 from graphcore.cypher.explaining import explained
+from graphcore.cypher.faults import misplaced, missing_parameter
 from graphcore.cypher.language import syntax as s
 from graphcore.cypher.language.parsing import parse
 from graphcore.cypher.language.tokens import MAX_NESTING
@@ -102,15 +103,13 @@ def _check_command(command: s.Command, plan: p.Plan, notes: Notes) -> None:
         raise misplaced(message, notes.first_update or command.query)
     if len(set(command.parameters)) < len(command.parameters):
         raise misplaced("two parameters of the view have the same name", command)
-    for name, at in (
-        (notes.parameters | notes.graph_parameters).items() if command.stored == "view" else ()
-    ):
+    if command.stored != "view":
+        return
+    for name, at in (notes.parameters | notes.graph_parameters).items():
         if name in notes.parameters or name not in command.parameters:
-            raise QueryError(
+            raise missing_parameter(
                 f"a view can use only the graphs that it declares, as in {command.name}(${name})",
-                "MissingParameter",
                 at,
-                "ParameterMissing",
             )
 
 

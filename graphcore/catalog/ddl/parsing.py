@@ -10,8 +10,9 @@ from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 from lark.exceptions import VisitError
 
 from graphcore.cypher.advice import nearest
+from graphcore.cypher.faults import unexpected
 from graphcore.cypher.language.literals import name_in
-from graphcore.cypher.language.tokens import MAX_NESTING, unexpected
+from graphcore.cypher.language.tokens import MAX_NESTING
 from graphcore.errors import QueryError
 from graphcore.graph.schema import SIMPLE_TYPES, PropertyType, type_name
 

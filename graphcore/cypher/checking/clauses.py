@@ -7,16 +7,11 @@ from dataclasses import replace
 from graphcore.cypher.checking import expressions, graphs, patterns
 from graphcore.cypher.checking.projections import check_projection
 from graphcore.cypher.checking.scope import Scope, Type
+from graphcore.cypher.faults import misplaced, unexpected
 from graphcore.cypher.language import syntax as s
-from graphcore.cypher.language.tokens import unexpected
 from graphcore.cypher.procedures import find_procedure
 from graphcore.cypher.values.kinds import BOOLEAN, ELEMENT, INTEGER, LIST, PATH
 from graphcore.errors import QueryError
-
-
-def misplaced(message: str, tree: s.Syntax) -> QueryError:
-    """Make the error for a clause that cannot stand where it does."""
-    return QueryError(message, "InvalidClauseComposition", tree.at)
 
 
 def titles_of(clauses: tuple[s.Clause, ...]) -> tuple[str, ...]:

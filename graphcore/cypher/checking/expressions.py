@@ -7,13 +7,13 @@ from typing import Any
 
 from graphcore.cypher.advice import nearest
 from graphcore.cypher.checking.scope import Mention, Scope, Type
+from graphcore.cypher.faults import unexpected
 from graphcore.cypher.functions.aggregates import AGGREGATORS
 from graphcore.cypher.functions.elements import HAS_PROPERTIES
 from graphcore.cypher.functions.table import FUNCTIONS
 from graphcore.cypher.language import syntax as s
 from graphcore.cypher.language.building import matching
-from graphcore.cypher.language.tokens import unexpected
-from graphcore.cypher.storage.tables import LabelTest
+from graphcore.cypher.language.syntax import LabelTest
 from graphcore.cypher.values import kinds
 from graphcore.cypher.values.kinds import ANY, BOOLEAN, LIST, NODE, RELATIONSHIP, Kind
 from graphcore.errors import QueryError, QueryTypeError

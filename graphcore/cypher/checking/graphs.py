@@ -5,8 +5,8 @@ from dataclasses import replace
 from graphcore.cypher.checking import expressions, patterns
 from graphcore.cypher.checking.patterns import Part
 from graphcore.cypher.checking.scope import Scope, already_bound
+from graphcore.cypher.faults import unexpected, unplaced
 from graphcore.cypher.language import syntax as s
-from graphcore.cypher.language.tokens import unexpected
 from graphcore.cypher.values.kinds import ELEMENT, NODE, RELATIONSHIP
 from graphcore.errors import QueryError
 
@@ -41,16 +41,6 @@ def check_construct(clause: s.Construct, scope: Scope) -> s.Construct:
             raise unplaced(item.at)
     scope.names, scope.is_elsewhere = {}, True
     return replace(clause, clones=tuple(own.clones.values()), patterns=checked, items=items)
-
-
-def unplaced(at: int | None) -> QueryError:
-    """Make the error for a relationship that is cloned without its own ends."""
-    return QueryError(
-        "a cloned relationship must be in a CREATE between its own ends; to move it, use COPY OF",
-        "InvalidClone",
-        at,
-        "SemanticError",
-    )
 
 
 class _Construction:

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 from graphcore.cypher.checking import expressions
 from graphcore.cypher.checking.scope import Mention, Scope, Type, already_bound
+from graphcore.cypher.faults import unexpected
 from graphcore.cypher.language import syntax as s
-from graphcore.cypher.language.tokens import unexpected
 from graphcore.cypher.values.kinds import LIST, MAP, NODE, PATH, RELATIONSHIP
 from graphcore.errors import QueryError
 

@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from graphcore.cypher import budget
+from graphcore.cypher.faults import bad_argument
 from graphcore.cypher.functions.arithmetic import add, divide
 from graphcore.cypher.functions.table import NUMBERS, extremes, series_of, wrong_type
 from graphcore.cypher.values.blends import Blend, blend, widened
@@ -27,7 +28,7 @@ from graphcore.cypher.values.columns import (
     pack,
 )
 from graphcore.cypher.values.comparing import order_key
-from graphcore.cypher.values.durations import Duration, bad_argument
+from graphcore.cypher.values.durations import Duration
 from graphcore.cypher.values.grouping import Groups, group, group_numbers, group_pairs
 from graphcore.cypher.values.kinds import (
     ANY,

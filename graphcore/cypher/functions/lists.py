@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from graphcore.cypher import budget
+from graphcore.cypher.faults import bad_argument
 from graphcore.cypher.functions.elements import properties_by_key, property_of
 from graphcore.cypher.functions.table import (
     define,
@@ -25,7 +26,6 @@ from graphcore.cypher.values.columns import (
     filled,
     from_array,
 )
-from graphcore.cypher.values.durations import bad_argument
 from graphcore.cypher.values.joining import reversed_lists
 from graphcore.cypher.values.kinds import (
     ANY,

@@ -7,9 +7,9 @@ from typing import Any
 import polars as pl
 
 from graphcore.cypher import budget
+from graphcore.cypher.faults import bad_argument
 from graphcore.cypher.functions.table import define, either, lit, on_series
 from graphcore.cypher.values.columns import Column, Constant, Typed
-from graphcore.cypher.values.durations import bad_argument
 from graphcore.cypher.values.kinds import ANY, BOOLEAN, INTEGER, LIST, STRING
 from graphcore.cypher.values.series import from_series
 

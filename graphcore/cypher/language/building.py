@@ -7,10 +7,10 @@ from typing import Any
 from lark import Token, Tree
 from lark.visitors import Transformer_NonRecursive
 
+from graphcore.cypher.faults import unexpected
 from graphcore.cypher.language import syntax as s
 from graphcore.cypher.language.literals import name_in, number_in, string_in
-from graphcore.cypher.language.tokens import unexpected
-from graphcore.cypher.storage.tables import ANY_LABELS
+from graphcore.cypher.language.syntax import ANY_LABELS
 from graphcore.cypher.values.kinds import MOST_INTEGER
 from graphcore.errors import QueryError
 

@@ -8,9 +8,10 @@ from typing import Any
 from lark import Lark, UnexpectedToken
 
 from graphcore.cypher.advice import nearest
+from graphcore.cypher.faults import unexpected
 from graphcore.cypher.language.building import Builder
 from graphcore.cypher.language.syntax import Command, Statement, Syntax, children
-from graphcore.cypher.language.tokens import Tokens, unexpected
+from graphcore.cypher.language.tokens import Tokens
 from graphcore.errors import QueryError
 
 # Later stages recurse, at several Python frames for each level.

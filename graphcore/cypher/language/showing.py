@@ -3,7 +3,7 @@
 from typing import Any
 
 from graphcore.cypher.language import syntax as s
-from graphcore.cypher.storage.tables import LabelTest
+from graphcore.cypher.language.syntax import LabelTest
 from graphcore.cypher.values.spelling import spelled
 
 _PREFIXES = {"NOT": "NOT ", "MINUS": "-", "PLUS": "+"}

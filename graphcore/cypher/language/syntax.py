@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, dataclass_transform
 
-from graphcore.cypher.storage.tables import ANY_LABELS, LabelTest
-
 Class = TypeVar("Class", bound=type)
 Tree = TypeVar("Tree")
+# Alternatives, each of which is a set of labels that must all be there.
+LabelTest = tuple[tuple[str, ...], ...]
+ANY_LABELS: LabelTest = ((),)
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))

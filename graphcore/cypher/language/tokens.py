@@ -9,6 +9,7 @@ from collections.abc import Collection, Mapping
 
 from lark import Token
 
+from graphcore.cypher.faults import unexpected
 from graphcore.cypher.language.literals import name_in
 from graphcore.errors import QueryError
 
@@ -34,11 +35,6 @@ _FOLLOWED_BY = dict.fromkeys(
     ("ALL", "ANY", "NONE", "SINGLE", "REDUCE", "SHORTESTPATH", "ALLSHORTESTPATHS"), "("
 )
 _FOLLOWED_BY |= dict.fromkeys(("EXISTS", "COUNT"), "{") | {"COPY": "OF"}
-
-
-def unexpected(message: str, at: int | None) -> QueryError:
-    """Make the error for text that is no Cypher."""
-    return QueryError(message, "UnexpectedSyntax", at)
 
 
 def _stray(character: str, at: int) -> QueryError:

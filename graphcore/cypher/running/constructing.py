@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from graphcore.cypher import budget
-from graphcore.cypher.checking.graphs import unplaced
+from graphcore.cypher.faults import unplaced
 from graphcore.cypher.language import syntax as s
 from graphcore.cypher.planning import steps as p
 from graphcore.cypher.running.chunks import Chunk, Chunks, Context, gathered

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from graphcore.cypher import budget
-from graphcore.cypher.checking.graphs import unplaced
+from graphcore.cypher.faults import unplaced
 from graphcore.cypher.functions.elements import properties_of
 from graphcore.cypher.language import syntax as s
 from graphcore.cypher.planning.patterns import path_of

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphcore.cypher.storage.tables import LabelTest
+from graphcore.cypher.language.syntax import LabelTest
 from graphcore.cypher.values.columns import gather
 from graphcore.graph.topology import Topology, opposite
 from graphcore.kernels.adjacency import Adjacency

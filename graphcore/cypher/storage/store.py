@@ -8,8 +8,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from graphcore.cypher.language.syntax import LabelTest
 from graphcore.cypher.storage.hops import Hops, Link, Selection
-from graphcore.cypher.storage.tables import ElementTable, LabelTest
+from graphcore.cypher.storage.tables import ElementTable
 from graphcore.cypher.values.columns import NULL, Column
 from graphcore.errors import InputError, InputTypeError, QueryError, refuse_partitioned
 from graphcore.graph.graph import Graph

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from graphcore.cypher.language.syntax import LabelTest
 from graphcore.cypher.storage.properties import Property
 from graphcore.cypher.values.columns import NULL, Column, Constant, gather
 from graphcore.errors import QueryError
@@ -16,10 +17,6 @@ from graphcore.graph.topology import Topology
 from graphcore.kernels.arrays import Array, Flags, Vertices, offsets_of
 
 _serials = itertools.count()
-
-# Alternatives, each of which is a set of labels that must all be there.
-LabelTest = tuple[tuple[str, ...], ...]
-ANY_LABELS: LabelTest = ((),)
 
 
 class ElementTable:

@@ -9,7 +9,8 @@ from importlib import resources
 from zoneinfo import ZoneInfo
 
 from graphcore.cypher.advice import nearest
-from graphcore.cypher.values.durations import DAY, SECOND, bad_argument
+from graphcore.cypher.faults import bad_argument
+from graphcore.cypher.values.durations import DAY, SECOND
 
 EPOCH = dt.datetime(1970, 1, 1)
 _CYCLE_DAYS, _CYCLE_YEARS = 146097, 400

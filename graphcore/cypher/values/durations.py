@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 from graphcore.cypher.advice import nearest
-from graphcore.errors import QueryError
+from graphcore.cypher.faults import bad_argument
 
 SECOND = 10**9
 MINUTE, HOUR, DAY = 60 * SECOND, 3600 * SECOND, 86400 * SECOND
@@ -31,11 +31,6 @@ _BY_UNITS = re.compile(
     f"P{''.join(map(_AMOUNT.format, 'YMWD'))}(?:T{''.join(map(_AMOUNT.format, 'HMS'))})?"
 )
 _LIKE_A_DATE = re.compile(r"P(\d{4})-?(\d\d)()-?(\d\d)T(\d\d):?(\d\d):?(\d\d(?:[.,]\d{1,9})?)")
-
-
-def bad_argument(message: str, detail: str = "InvalidArgumentValue") -> QueryError:
-    """Make the error for an argument of the right type and a wrong value."""
-    return QueryError(message, detail, kind="ArgumentError")
 
 
 def truncated(number: int, unit: int) -> int:

@@ -7,8 +7,9 @@ from typing import Any
 
 from graphcore.cypher import budget
 from graphcore.cypher.advice import nearest
+from graphcore.cypher.faults import bad_argument
 from graphcore.cypher.values.calendar import first_monday, first_of
-from graphcore.cypher.values.durations import DAY, HOUR, MINUTE, SECOND, bad_argument
+from graphcore.cypher.values.durations import DAY, HOUR, MINUTE, SECOND
 from graphcore.cypher.values.instants import FORMS, Instant, Zone
 
 Fields = dict[str, Any]

@@ -4,16 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from graphcore.cypher.advice import nearest
+from graphcore.cypher.faults import bad_argument
 from graphcore.cypher.values import calendar
-from graphcore.cypher.values.durations import (
-    DAY,
-    HOUR,
-    MINUTE,
-    SECOND,
-    Duration,
-    bad_argument,
-    truncated,
-)
+from graphcore.cypher.values.durations import DAY, HOUR, MINUTE, SECOND, Duration, truncated
 
 # In their sort order, with whether each has a date, a time and a zone.
 FORMS = {
