@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from graphcore.catalog.sources import MemorySource, Source
-from graphcore.cypher.advice import nearest
+from graphcore.cypher.advice import nearest, nearest_or_all
 from graphcore.cypher.faults import missing_parameter
 from graphcore.cypher.language import syntax as s
 from graphcore.cypher.language.parsing import parse
@@ -40,7 +40,7 @@ class Catalog:
             raise InputTypeError(f"the name of a graph is text, not {type(name).__name__}")
         namespace, own = name.split(".", 1) if "." in name else (DEFAULT_NAMESPACE, name)
         if namespace not in self.sources:
-            advice = nearest(namespace, self.sources) or f"; there are {', '.join(self.sources)}"
+            advice = nearest_or_all(namespace, self.sources)
             raise NotFoundError(f"there is no namespace {namespace!r}{advice}")
         if not own:
             raise InputError(f"{name!r} names no graph")

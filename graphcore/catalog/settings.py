@@ -11,7 +11,7 @@ import graphcore.catalog
 from graphcore.catalog.addresses import ADDRESS_SIGNS
 from graphcore.catalog.ddl.parsing import SCRIPT_SIGNS
 from graphcore.catalog.sources import Source
-from graphcore.cypher.advice import nearest
+from graphcore.cypher.advice import nearest_or_all
 from graphcore.errors import FileError, InputError
 
 _SOURCES = {
@@ -52,8 +52,7 @@ def _source(table: Any, where: str, folder: Path) -> Source:
     known = {} if kind == "memory" else inspect.signature(make).parameters
     options = {key: value for key, value in table.items() if key != "type"}
     for key in options.keys() - known:
-        advice = nearest(key, known) or f"; there are {', '.join(known) or 'none'}"
-        raise InputError(f"{where}: there is no setting {key}{advice}")
+        raise InputError(f"{where}: there is no setting {key}{nearest_or_all(key, known)}")
     for key, parameter in known.items():
         if parameter.default is parameter.empty and key not in options:
             raise InputError(f"{where}: {key} is missing")

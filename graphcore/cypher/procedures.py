@@ -15,7 +15,7 @@ import polars as pl
 from graphcore import algorithms
 from graphcore.algorithms.dispatch import ALGORITHMS, Yields
 from graphcore.algorithms.distance_matrix import as_pairs
-from graphcore.cypher.advice import nearest
+from graphcore.cypher.advice import nearest, nearest_or_all
 from graphcore.cypher.faults import bad_argument
 from graphcore.cypher.storage.graphs import built, graph_of
 from graphcore.cypher.storage.store import Store
@@ -244,7 +244,7 @@ def find_procedure(name: str, own: Mapping[str, Procedure], at: int | None) -> P
     """Give a user's procedure, or else an algorithm."""
     if (found := own.get(name) or _algorithms().get(name.lower())) is None:
         known = sorted({*own, *_algorithms()})
-        advice = nearest(name, known) or f"; there are {', '.join(known)}"
+        advice = nearest_or_all(name, known)
         raise QueryError(
             f"there is no procedure {name}{advice}", "ProcedureNotFound", at, "ProcedureError"
         )

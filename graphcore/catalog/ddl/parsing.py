@@ -9,7 +9,7 @@ import polars as pl
 from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 from lark.exceptions import VisitError
 
-from graphcore.cypher.advice import nearest
+from graphcore.cypher.advice import nearest_or_all
 from graphcore.cypher.faults import unexpected
 from graphcore.cypher.language.literals import name_in
 from graphcore.cypher.language.tokens import MAX_NESTING
@@ -102,7 +102,7 @@ def _declared(dtype: pl.DataType) -> Declared:
 def _expect(word: Token, *wanted: str) -> None:
     if word.upper() not in wanted:
         known = (*SIMPLE_TYPES, *_OPEN_TYPES, "BIGDECIMAL(p, s)", "LIST(type)", "MAP(key type)")
-        advice = nearest(word, known) or f"; there are {', '.join(known)}"
+        advice = nearest_or_all(word, known)
         raise QueryError(f"there is no type {word}{advice}", "UnknownType", word.start_pos)
 
 

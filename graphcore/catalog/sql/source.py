@@ -14,7 +14,7 @@ from graphcore.catalog.sources import Source
 from graphcore.catalog.sql import databases, loading
 from graphcore.catalog.sql.files import FolderTables
 from graphcore.catalog.sql.tables import Fetched, Tables, Wanted
-from graphcore.cypher.advice import nearest
+from graphcore.cypher.advice import nearest_or_all
 from graphcore.errors import FileError, InputError
 from graphcore.graph.graph import Graph
 from graphcore.graph.schema import Schema
@@ -88,7 +88,7 @@ class SqlSource(Source):
         if "" in self._places:
             return "", name[-2] if len(name) > 1 else None
         if len(name) == 1 or name[0] not in self._places:
-            advice = nearest(name[0], self._places) or f"; there are {', '.join(self._places)}"
+            advice = nearest_or_all(name[0], self._places)
             raise InputError(
                 f"the table {'.'.join(name)} must begin with the name of a source{advice}"
             )

@@ -100,8 +100,8 @@ class _Construction:
                 None, types, part.lengths, None, part.direction, at=part.at
             )
             patterns.check_new_relationship(typed, needs_direction=True)
-        elif len(names) > 1:
-            raise unexpected("a new node cannot have a choice of labels", part.at)
+        else:
+            patterns.check_new_node(part)
         original = part.original and expressions.value(
             part.original, scope, NODE if is_node else RELATIONSHIP, "COPY OF"
         )

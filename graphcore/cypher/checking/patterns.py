@@ -111,8 +111,8 @@ def check_created(pattern: s.PathPattern, scope: Scope, *, merges: bool) -> s.Pa
                 raise already_bound(
                     part.variable, "use SET to change it, or another name for a new node"
                 )
-        elif len(part.labels) > 1:
-            raise unexpected("a new node cannot have a choice of labels", part.at)
+        else:
+            check_new_node(part)
         return bound(with_properties(part, scope, creates=not merges), scope)
 
     def relationship(part: s.RelationshipPattern) -> s.RelationshipPattern:
@@ -129,6 +129,12 @@ def check_created(pattern: s.PathPattern, scope: Scope, *, merges: bool) -> s.Pa
         ),
         scope,
     )
+
+
+def check_new_node(part: s.NodePattern) -> None:
+    """Refuse a pattern that does not describe exactly one node."""
+    if len(part.labels) > 1:
+        raise unexpected("a new node cannot have a choice of labels", part.at)
 
 
 def check_new_relationship(part: s.RelationshipPattern, *, needs_direction: bool) -> None:

@@ -14,10 +14,11 @@ import polars as pl
 from graphcore.cypher import budget
 from graphcore.cypher.faults import bad_argument
 from graphcore.cypher.functions.arithmetic import add, divide
-from graphcore.cypher.functions.table import NUMBERS, extremes, series_of, wrong_type
+from graphcore.cypher.functions.table import extremes, series_of, wrong_type
 from graphcore.cypher.values.blends import Blend, blend, widened
 from graphcore.cypher.values.columns import (
     NULL,
+    NUMBERS,
     Column,
     Constant,
     Elements,
@@ -39,6 +40,7 @@ from graphcore.cypher.values.kinds import (
     MOST_EXACT_FLOAT,
     MOST_INTEGER,
     NUMBER,
+    NUMBER_CLASSES,
     Kind,
     kind_of,
 )
@@ -240,7 +242,7 @@ def _deviation(name: str, ddof: int) -> Callable[[Inputs], Column]:
 def _shares(shares: Column) -> Array:
     values = shares.values()
     for value in values:
-        if type(value) not in (int, float) or not 0 <= value <= 1:
+        if type(value) not in NUMBER_CLASSES or not 0 <= value <= 1:
             raise bad_argument(
                 f"a percentile is a number from 0 to 1, not {value!r}", "NumberOutOfRange"
             )

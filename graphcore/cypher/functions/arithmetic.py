@@ -8,15 +8,16 @@ import numpy as np
 import polars as pl
 
 from graphcore.cypher import budget
-from graphcore.cypher.functions.table import (
+from graphcore.cypher.functions.table import Vector, define, either, extremes, on_series
+from graphcore.cypher.values.columns import (
     NUMBERS,
-    Vector,
-    define,
-    either,
-    extremes,
-    on_series,
+    Column,
+    Constant,
+    Lists,
+    Typed,
+    filled,
+    from_array,
 )
-from graphcore.cypher.values.columns import Column, Constant, Lists, Typed, filled, from_array
 from graphcore.cypher.values.durations import DAY, Duration, truncated
 from graphcore.cypher.values.instants import Instant
 from graphcore.cypher.values.joining import end_to_end, lists_of
@@ -28,13 +29,13 @@ from graphcore.cypher.values.kinds import (
     LEAST_INTEGER,
     MOST_INTEGER,
     NUMBER,
+    NUMBER_CLASSES,
     kind_of,
 )
 from graphcore.cypher.values.natives import NANOS_OF_UNIT
 from graphcore.cypher.values.spelling import spelled
 from graphcore.errors import QueryArithmeticError, QueryTypeError
 
-_NUMBERS = (int, float)
 # A shift by more than this could leave the range of a series of nanoseconds.
 _MOST_SHIFT = 36_500 * DAY
 
@@ -83,11 +84,11 @@ def _mismatch(sign: str, a: Any, b: Any) -> QueryTypeError:
 
 def add(a: Any, b: Any) -> Any:
     """Add numbers or times, or join strings or lists."""
-    if type(a) in _NUMBERS and type(b) in _NUMBERS:
+    if type(a) in NUMBER_CLASSES and type(b) in NUMBER_CLASSES:
         return in_range(a + b)
     if type(a) is list or type(b) is list:
         return (a if type(a) is list else [a]) + (b if type(b) is list else [b])
-    if {type(a), type(b)} <= {str, *_NUMBERS}:
+    if {type(a), type(b)} <= {str, *NUMBER_CLASSES}:
         a, b = (own if type(own) is str else spelled(own) for own in (a, b))
         budget.check(len(a) + len(b))
         return a + b
@@ -99,7 +100,7 @@ def add(a: Any, b: Any) -> Any:
 
 
 def _subtract(a: Any, b: Any) -> Any:
-    if type(a) in _NUMBERS and type(b) in _NUMBERS:
+    if type(a) in NUMBER_CLASSES and type(b) in NUMBER_CLASSES:
         return in_range(a - b)
     if type(b) is Duration and type(a) in (Instant, Duration):
         return a + -b

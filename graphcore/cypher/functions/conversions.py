@@ -8,8 +8,9 @@ from typing import Any
 import polars as pl
 
 from graphcore.cypher.functions.arithmetic import in_range
-from graphcore.cypher.functions.table import NUMBERS, define, either, on_series
+from graphcore.cypher.functions.table import define, either, on_series
 from graphcore.cypher.functions.text import BLANKS
+from graphcore.cypher.values.columns import NUMBERS
 from graphcore.cypher.values.kinds import (
     ANY,
     BOOLEAN,

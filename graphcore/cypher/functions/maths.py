@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 
 from graphcore.cypher.functions.arithmetic import by_ieee, in_range, on_arrays
-from graphcore.cypher.functions.table import NUMBERS, define, on_series
+from graphcore.cypher.functions.table import define, on_series
+from graphcore.cypher.values.columns import NUMBERS
 from graphcore.cypher.values.kinds import BOOLEAN, FLOAT, INTEGER, LEAST_INTEGER, NUMBER
 
 

@@ -195,9 +195,6 @@ def lit(series: pl.Series) -> pl.Expr:
     return pl.lit(series).first() if len(series) == 1 else pl.lit(series)
 
 
-NUMBERS = (pl.Int64, pl.Float64)
-
-
 def extremes(series: pl.Series) -> tuple[Any, Any]:
     """Give the least and the greatest number, or zeros if there is none."""
     return series.min() or 0, series.max() or 0

@@ -16,6 +16,7 @@ from graphcore.errors import QueryError
 
 _CONSTANTS = {"TRUE": True, "FALSE": False, "NULL": None}
 _STAR = "*"
+_FORMS_OF_SET = "write SET n.key = value, n = map, n += map or n:Label"
 
 
 def _words(*tokens: Token) -> Token:
@@ -61,13 +62,13 @@ def _merge(pattern: s.PathPattern, *actions: tuple[str, s.Set]) -> s.Merge:
 
 def _assignment(target: s.Expression, value: s.Expression, *, replaces: bool) -> s.Assignment:
     if not isinstance(target, (s.Variable, s.Property) if replaces else s.Variable):
-        raise unexpected("write SET n.key = value, n = map, n += map or n:Label", target.at)
+        raise unexpected(_FORMS_OF_SET, target.at)
     return s.Assignment(target, value, replaces and isinstance(target, s.Variable))
 
 
 def _labelling(target: s.Expression) -> s.Assignment:
     if not isinstance(target, s.HasLabels):
-        raise unexpected("write SET n.key = value, n = map, n += map or n:Label", target.at)
+        raise unexpected(_FORMS_OF_SET, target.at)
     return s.Assignment(target, s.literal(True))
 
 

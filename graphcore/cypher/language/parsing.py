@@ -7,7 +7,7 @@ from typing import Any
 
 from lark import Lark, UnexpectedToken
 
-from graphcore.cypher.advice import nearest
+from graphcore.cypher.advice import alternatives, nearest
 from graphcore.cypher.faults import unexpected
 from graphcore.cypher.language.building import Builder
 from graphcore.cypher.language.syntax import Command, Statement, Syntax, children
@@ -16,6 +16,8 @@ from graphcore.errors import QueryError
 
 # Later stages recurse, at several Python frames for each level.
 MAX_DEPTH = 150
+_MOST_LISTED = 6
+_NAMES = {"NAME": "a name", "GRAPH_NAME": "the name of a graph"}
 _CLAUSES = ("MATCH", "WHERE", "WITH", "RETURN")
 # What to write instead of other languages' words, by the word before if that matters.
 _HABITS = {
@@ -57,24 +59,21 @@ def parse(text: str) -> Statement | Command:
     return statement
 
 
+def _wanted(accepted: Collection[str], terminals: dict[str, str]) -> list[str]:
+    """List what could come next, or only the likely if that is much."""
+    if "NUMBER" in accepted and "NAME" in accepted:
+        return ["an expression"]
+    names = [words for kind, words in _NAMES.items() if kind in accepted]
+    likely = names + [word for word in _CLAUSES if word in accepted]
+    likely += [f"'{text}'" for name, text in _CLOSERS.items() if name in accepted]
+    every = sorted(f"'{text}'" for text, name in terminals.items() if name in accepted)
+    return likely if likely and len(every) > _MOST_LISTED else names[:1] + every
+
+
 def _explained(
     tokens: Tokens, i: int, accepted: Collection[str], terminals: dict[str, str]
 ) -> QueryError:
-    if "NUMBER" in accepted and "NAME" in accepted:
-        wanted = ["an expression"]
-    else:
-        wanted = ["a name"] * ("NAME" in accepted) + ["the name of a graph"] * (
-            "GRAPH_NAME" in accepted
-        )
-        wanted += [word for word in _CLAUSES if word in accepted]
-        wanted += [f"'{text}'" for name, text in _CLOSERS.items() if name in accepted]
-        others = sorted(f"'{text}'" for text, name in terminals.items() if name in accepted)
-        wanted = (
-            wanted
-            if wanted and len(others) > 6
-            else wanted[: "NAME" in accepted or "GRAPH_NAME" in accepted] + others
-        )
-    expected = f"expected {' or '.join(filter(None, (', '.join(wanted[:-1]), *wanted[-1:])))}"
+    expected = f"expected {alternatives(_wanted(accepted, terminals))}"
     if i == len(tokens.found):
         if bracket := tokens.unclosed():
             return unexpected(f"this {bracket[0]} is never closed", bracket.start())

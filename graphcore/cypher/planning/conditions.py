@@ -23,7 +23,7 @@ def free_variables(tree: s.Expression) -> frozenset[str]:
 
 
 def has_subplan(tree: s.Expression) -> bool:
-    """Tell a condition that is costly to test."""
+    """Tell an expression with a subquery, which is costly to compute."""
     return any(isinstance(own, Subplan) for own in s.walk(tree))
 
 

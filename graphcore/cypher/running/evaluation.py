@@ -10,6 +10,7 @@ from graphcore.cypher import budget
 from graphcore.cypher.functions.comparisons import count_answers
 from graphcore.cypher.functions.table import FUNCTIONS, apply, wrong_type
 from graphcore.cypher.language import syntax as s
+from graphcore.cypher.planning.conditions import has_subplan
 from graphcore.cypher.planning.patterns import PathOf
 from graphcore.cypher.planning.steps import Subplan
 from graphcore.cypher.running.chunks import CHUNK_ROWS, Chunk, runs_within
@@ -112,7 +113,7 @@ def _logic(tree: s.Logic, chunk: Chunk) -> Column:
     whole = _truths(tree.operands[0], chunk)
     for operand in tree.operands[1:]:
         column = None
-        if tree.operator == "XOR" or not any(isinstance(own, Subplan) for own in s.walk(operand)):
+        if tree.operator == "XOR" or not has_subplan(operand):
             try:
                 column = _truths(operand, chunk)
             except QueryError:

@@ -60,8 +60,7 @@ class _NodeTest:
 
 
 def _test_of(step: m.Check | m.Expand, node: m.Candidates, context: Context) -> _NodeTest:
-    test: _NodeTest = remembered(step, context, lambda: _NodeTest(node, context))
-    return test
+    return remembered(step, context, lambda: _NodeTest(node, context))
 
 
 @runs_by_chunk(m.Check)

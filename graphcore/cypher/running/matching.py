@@ -17,7 +17,13 @@ from graphcore.cypher.running.pipeline import flow, remembered, runs_by_chunk
 from graphcore.cypher.storage.tables import ElementTable
 from graphcore.cypher.values.columns import NULL, Column, Elements, Typed, gather
 from graphcore.cypher.values.grouping import group_numbers, join_keys
-from graphcore.cypher.values.kinds import LEAST_INTEGER, MOST_INTEGER, NODE, RELATIONSHIP
+from graphcore.cypher.values.kinds import (
+    LEAST_INTEGER,
+    MOST_INTEGER,
+    NODE,
+    NUMBER_CLASSES,
+    RELATIONSHIP,
+)
 from graphcore.errors import QueryError
 from graphcore.graph.ids import IdColumn
 from graphcore.kernels.arrays import Array, Vertices
@@ -197,7 +203,7 @@ def _possible_ids(values: Column) -> Iterable[tuple[Array, IdColumn]]:
     for row, own in enumerate(values.values()):
         if type(own) is str:
             found.setdefault("text", {})[row] = own
-        elif type(own) in (int, float) and LEAST_INTEGER <= own < 2**64 and own == int(own):
+        elif type(own) in NUMBER_CLASSES and LEAST_INTEGER <= own < 2**64 and own == int(own):
             found.setdefault("uint64" if own > MOST_INTEGER else "int64", {})[row] = int(own)
     for kind, ids in found.items():
         column = list(ids.values())

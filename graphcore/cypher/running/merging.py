@@ -7,6 +7,7 @@ import numpy as np
 from graphcore.cypher import budget
 from graphcore.cypher.language import syntax as s
 from graphcore.cypher.planning import steps as p
+from graphcore.cypher.planning.conditions import has_subplan
 from graphcore.cypher.running.chunks import Chunk, Chunks, gathered, in_chunks
 from graphcore.cypher.running.creating import Creator, Part, entries
 from graphcore.cypher.running.evaluation import evaluate, holds
@@ -50,11 +51,7 @@ def _is_by_key(step: p.Merge, chunk: Chunk) -> bool:
     values = tuple(value for _, _, value in wanted)
     # Properties of the rows' own maps are no part of the graph.
     of_graph = tuple(own for own in values if not _is_from_map(own, chunk))
-    if (
-        s.variables(values) & found
-        or may_see(of_graph, items)
-        or any(isinstance(own, p.Subplan) for own in s.walk(values))
-    ):
+    if s.variables(values) & found or may_see(of_graph, items) or any(map(has_subplan, values)):
         return False
     return all(_leaves_alone(item, step, wanted, chunk) for item in items)
 

@@ -18,6 +18,7 @@ from graphcore.errors import QueryError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+Built = TypeVar("Built")
 _RUNNERS: dict[type, Callable[[Any, Chunks], Chunks]] = {}
 
 
@@ -83,11 +84,12 @@ def blaming(tree: Syntax) -> Iterator[None]:
         raise
 
 
-def remembered(step: Any, context: Context, make: Callable[[], Any]) -> Any:
+def remembered(step: Step, context: Context, make: Callable[[], Built]) -> Built:
     """Give what a step builds once and uses for all its chunks."""
     if step not in context.memory:
         context.memory[step] = make()
-    return context.memory[step]
+    built: Built = context.memory[step]
+    return built
 
 
 def answer(plan: Plan, start: Chunk) -> Chunk:

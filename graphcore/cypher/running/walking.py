@@ -14,6 +14,7 @@ from graphcore.cypher.running.pipeline import flow, remembered, runs_by_chunk
 from graphcore.cypher.storage.hops import Hops
 from graphcore.cypher.values.columns import Column, Elements, Lists, gather
 from graphcore.cypher.values.joining import concat, reversed_lists
+from graphcore.cypher.values.kinds import NUMBER_CLASSES
 from graphcore.kernels.arrays import Array, Flags
 from graphcore.kernels.grouping import Grouping
 from graphcore.kernels.levels import ReachSearch, make_levels, reached_from_any
@@ -43,8 +44,7 @@ class _Ground:
 
 
 def _ground(step: m.Walk, chunk: Chunk) -> _Ground:
-    ground: _Ground = remembered(step, chunk.context, lambda: _Ground(step, chunk.context))
-    return ground
+    return remembered(step, chunk.context, lambda: _Ground(step, chunk.context))
 
 
 def _passable(step: m.Walk, context: Context) -> Array:
@@ -84,7 +84,7 @@ def _relationships(step: m.Walk, chunk: Chunk, trails: Trails, *, is_backward: b
 def _lengths(step: m.Walk, chunk: Chunk) -> tuple[int, int | None]:
     least, most = step.edge.lengths or (1, 1)
     for cap in (constant(own, chunk) for own in step.caps):
-        if type(cap) in (int, float) and math.isfinite(cap):
+        if type(cap) in NUMBER_CLASSES and math.isfinite(cap):
             most = max(0, int(cap if most is None else min(cap, most)))
     return least, most
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from graphcore.cypher.values.columns import Column, General, Typed, gather
+from graphcore.cypher.values.columns import NUMBERS, Column, General, Typed, gather
 from graphcore.cypher.values.kinds import MOST_EXACT_FLOAT
 from graphcore.kernels.arrays import Array, Flags
 
@@ -49,7 +49,7 @@ def fits_floats(integers: pl.Series) -> bool:
 
 def as_blend(column: Column) -> Blend | None:
     """Give any column of numbers that floats hold exactly."""
-    if not isinstance(column, Typed) or column.dtype not in (pl.Int64, pl.Float64):
+    if not isinstance(column, Typed) or column.dtype not in NUMBERS:
         return column if isinstance(column, Blend) else None
     is_integer = column.dtype == pl.Int64
     if is_integer and not fits_floats(column.series):

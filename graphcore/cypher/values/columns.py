@@ -30,7 +30,7 @@ PYTHON_BYTES = 64
 _FEW_ROWS = 1 << 13
 _DTYPES = {bool: pl.Boolean, int: pl.Int64, float: pl.Float64, str: pl.String}
 _DTYPE_OF_KIND = {"b": pl.Boolean(), "i": pl.Int64(), "f": pl.Float64()}
-_NUMBERS = (pl.Int64, pl.Float64)
+NUMBERS = (pl.Int64, pl.Float64)
 
 
 def gather(values: Array, rows: Array) -> Array:
@@ -111,7 +111,7 @@ class Typed(Column):
         """The values without a copy, if they are numbers and none is null."""
         series = self.series
         is_plain = series.n_chunks() == 1 and not series.has_nulls()
-        return series.to_numpy() if is_plain and isinstance(series.dtype, _NUMBERS) else None
+        return series.to_numpy() if is_plain and isinstance(series.dtype, NUMBERS) else None
 
     def take(self, rows: Array) -> "Typed":
         array = self.array

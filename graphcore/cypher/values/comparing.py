@@ -7,8 +7,8 @@ from typing import Any
 from graphcore.cypher.values.durations import Duration
 from graphcore.cypher.values.elements import Node, Path, Relationship
 from graphcore.cypher.values.instants import FORMS, Instant
+from graphcore.cypher.values.kinds import NUMBER_CLASSES
 
-_NUMBERS = (int, float)
 _ORDER = (
     dict,
     Node,
@@ -69,7 +69,7 @@ def compare(a: Any, b: Any) -> float | None:
         return next(signs, len(a) - len(b))
     if type(a) is Instant:
         a, b = a.utc_nanos, b.utc_nanos
-    elif type(a) not in (*_NUMBERS, str, bool):
+    elif type(a) not in (*NUMBER_CLASSES, str, bool):
         return None
     return -1 if a < b else 1 if a > b else 0 if a == b else math.nan
 

@@ -22,7 +22,7 @@ from graphcore.cypher.values.columns import (
     filled,
 )
 from graphcore.cypher.values.comparing import order_key
-from graphcore.cypher.values.kinds import LEAST_INTEGER, MOST_INTEGER
+from graphcore.cypher.values.kinds import LEAST_INTEGER, MOST_INTEGER, NUMBER_CLASSES
 from graphcore.graph.ids import intern_text, text_hashes
 from graphcore.kernels.arrays import Array, Offsets, Vertices
 from graphcore.kernels.hashing import KeyTable, first_rows
@@ -190,7 +190,7 @@ def join_keys(column: Column) -> Offsets:
 
 def _join_key(value: Any) -> int:
     if (
-        type(value) in (int, float)
+        type(value) in NUMBER_CLASSES
         and LEAST_INTEGER <= value <= MOST_INTEGER
         and value == int(value)
     ):

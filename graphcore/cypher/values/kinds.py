@@ -3,6 +3,7 @@
 import enum
 from typing import Any
 
+from graphcore.cypher.advice import alternatives
 from graphcore.cypher.values.durations import Duration
 from graphcore.cypher.values.elements import Node, Path, Relationship
 from graphcore.cypher.values.instants import Instant
@@ -25,8 +26,7 @@ class Kind(enum.Flag):
     BYTES = enum.auto()
 
     def __str__(self) -> str:
-        words = [_WORDS.get(kind, f"a {(kind.name or '').lower()}") for kind in self]
-        return " or ".join(filter(None, (", ".join(words[:-1]), words[-1])))
+        return alternatives([_WORDS.get(kind, f"a {(kind.name or '').lower()}") for kind in self])
 
 
 BOOLEAN, INTEGER, FLOAT, STRING = Kind.BOOLEAN, Kind.INTEGER, Kind.FLOAT, Kind.STRING
@@ -52,6 +52,8 @@ KIND_OF_CLASS: dict[type, Kind] = {
 }
 LEAST_INTEGER, MOST_INTEGER = -(2**63), 2**63 - 1
 MOST_EXACT_FLOAT = 2**53
+# A bool is an int to `isinstance`, so compare a value's type with these.
+NUMBER_CLASSES = (int, float)
 
 
 def kind_of(value: Any) -> Kind:
