@@ -143,7 +143,8 @@ def run(
             else:
                 rows = answer(plan, Chunk(context))
                 columns = {title: rows[title] for title in plan.branches[0].columns}
-            graph.check_whole()
+            if statement.changes_graph:
+                graph.check_whole()
         if statement.mode:
             columns, returned = (
                 {own.name: from_series(own) for own in explained(plan, context)},
@@ -187,7 +188,7 @@ def _unknown_names(statement: Statement, graphs: list[Store]) -> list[str]:
     if statement.notes.first_update or is_unbuilt or not any(own.nodes.count for own in graphs):
         return []
     messages = []
-    for role, name in dict.fromkeys(own[:2] for own in statement.notes.mentions):
+    for role, name in dict.fromkeys(statement.notes.mentions):
         tables = [
             own.nodes if role in ("label", "node property") else own.relationships for own in graphs
         ]

@@ -34,17 +34,6 @@ _OTHER_NAMES = {
 }
 
 
-def expect(kind: Kind, wanted: Kind, title: str, tree: s.Syntax, advice: str = "") -> None:
-    """Refuse a value that cannot be of a wanted type."""
-    if not kind & wanted:
-        raise QueryTypeError(
-            f"{title} needs {wanted}, not {kind}{advice}",
-            "InvalidArgumentType",
-            tree.at,
-            "SyntaxError",
-        )
-
-
 def value(tree: s.Expression, scope: Scope, wanted: Kind = ANY, title: str = "") -> s.Expression:
     """Check an expression in a place that allows no aggregation."""
     return typed_value(tree, scope, wanted, title)[0]
@@ -72,9 +61,9 @@ def refuse_aggregates(tree: s.Syntax) -> None:
         )
 
 
-def mention_labels(test: LabelTest, role: str, tree: s.Syntax, scope: Scope) -> None:
+def mention_labels(test: LabelTest, role: str, scope: Scope) -> None:
     """Note the labels or types in a test."""
-    scope.notes.mentions += [Mention(role, name, tree.at) for names in test for name in names]
+    scope.notes.mentions += [Mention(role, name) for names in test for name in names]
 
 
 def _typed(tree: s.Expression, scope: Scope, wanted: Kind, title: str) -> Checked:
@@ -84,8 +73,10 @@ def _typed(tree: s.Expression, scope: Scope, wanted: Kind, title: str) -> Checke
                 scope.find(part.variable)
         tree = s.Subquery("exists", matching((tree.pattern,)), at=tree.at)
     checked, type_ = check(tree, scope)
-    swapped = {"length()": "size", "size()": "length"}.get(title)
-    expect(type_.kind, wanted, title, tree, f"; try {swapped}()" if swapped else "")
+    if not type_.kind & wanted:
+        advice = {"length()": "; try size()", "size()": "; try length()"}.get(title, "")
+        message = f"{title} needs {wanted}, not {type_.kind}{advice}"
+        raise QueryTypeError(message, "InvalidArgumentType", tree.at, "SyntaxError")
     return checked, type_
 
 
@@ -114,7 +105,7 @@ def check(tree: s.Expression, scope: Scope) -> Checked:
         case s.HasLabels(subject, test):
             subject, type_ = _typed(subject, scope, kinds.ELEMENT, "a test of labels")
             if type_.kind in (NODE, RELATIONSHIP):
-                mention_labels(test, "label" if type_.kind == NODE else "type", tree, scope)
+                mention_labels(test, "label" if type_.kind == NODE else "type", scope)
             return replace(tree, subject=subject), Type(BOOLEAN)
         case s.Call(name):
             return _aggregate(tree, scope) if name in AGGREGATORS else _call(tree, scope)
@@ -153,7 +144,7 @@ def _property(tree: s.Property, scope: Scope) -> Checked:
         )
     if type_.kind in (NODE, RELATIONSHIP):
         role = "node property" if type_.kind == NODE else "relationship property"
-        scope.notes.mentions.append(Mention(role, tree.key, tree.at))
+        scope.notes.mentions.append(Mention(role, tree.key))
     return replace(tree, subject=subject), Type()
 
 

@@ -44,7 +44,7 @@ def with_properties(part: Part, scope: Scope, *, creates: bool = False) -> Part:
         raise unexpected("COPY OF belongs in the CREATE of a CONSTRUCT", part.at)
     is_node = isinstance(part, s.NodePattern)
     test = part.labels if isinstance(part, s.NodePattern) else part.types
-    expressions.mention_labels(test, "label" if is_node else "type", part, scope)
+    expressions.mention_labels(test, "label" if is_node else "type", scope)
     if part.properties is None:
         return part
     if not creates and not isinstance(part.properties, s.MapOf):
@@ -54,9 +54,7 @@ def with_properties(part: Part, scope: Scope, *, creates: bool = False) -> Part:
             part.properties.at,
         )
     role = "node property" if is_node else "relationship property"
-    scope.notes.mentions += [
-        Mention(role, key, part.at) for key in getattr(part.properties, "keys", ())
-    ]
+    scope.notes.mentions += [Mention(role, key) for key in getattr(part.properties, "keys", ())]
     return replace(part, properties=expressions.value(part.properties, scope, MAP))
 
 

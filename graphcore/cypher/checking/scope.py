@@ -23,7 +23,6 @@ class Mention(NamedTuple):
 
     role: str
     name: str
-    at: int | None
 
 
 @dataclass

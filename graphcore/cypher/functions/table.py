@@ -190,11 +190,6 @@ def on_class(kind: type, compute: Callable[..., Column | None]) -> Vector:
     return lambda first, *rest: compute(first, *rest) if isinstance(first, kind) else None
 
 
-def lit(series: pl.Series) -> pl.Expr:
-    """Give a series as an expression. One of a single row fits any other length."""
-    return pl.lit(series).first() if len(series) == 1 else pl.lit(series)
-
-
 def extremes(series: pl.Series) -> tuple[Any, Any]:
     """Give the least and the greatest number, or zeros if there is none."""
     return series.min() or 0, series.max() or 0

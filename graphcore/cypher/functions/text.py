@@ -8,7 +8,7 @@ import polars as pl
 
 from graphcore.cypher import budget
 from graphcore.cypher.faults import bad_argument
-from graphcore.cypher.functions.table import define, either, lit, on_series
+from graphcore.cypher.functions.table import define, either, on_series
 from graphcore.cypher.values.columns import Column, Constant, Typed
 from graphcore.cypher.values.kinds import ANY, BOOLEAN, INTEGER, LIST, STRING
 from graphcore.cypher.values.series import from_series
@@ -25,19 +25,24 @@ def _count(number: int) -> int:
     return number
 
 
+def _literal(series: pl.Series) -> pl.Expr:
+    """Give a series as an expression. One of a single row fits any other length."""
+    return pl.lit(series).first() if len(series) == 1 else pl.lit(series)
+
+
 def _test(name: str, scalar: Callable[[str, str], bool], vector: Callable[..., Any]) -> None:
     """Define a test that is null unless both sides are strings."""
+    form = on_series(vector, pl.String, str)
+    # A regular expression is checked and anchored in Python, so it must be a constant.
+    if name != "=~":
+        by_row = on_series(lambda a, b: vector(_literal(a), _literal(b)), pl.String, pl.String)
+        form = either(form, by_row)
     define(
         name,
         (ANY, ANY),
         BOOLEAN,
         lambda a, b: scalar(a, b) if type(a) is type(b) is str else None,
-        either(
-            on_series(vector, pl.String, str),
-            on_series(lambda a, b: vector(lit(a), lit(b)), pl.String, pl.String)
-            if name != "=~"
-            else lambda *_: None,
-        ),
+        form,
     )
 
 

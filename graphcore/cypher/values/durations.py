@@ -38,11 +38,6 @@ def truncated(number: int, unit: int) -> int:
     return abs(number) // abs(unit) * (1 if (number < 0) == (unit < 0) else -1)
 
 
-def fraction_text(nanos: int) -> str:
-    """Spell a part of a second, with its point."""
-    return f".{nanos:09}".rstrip("0") if nanos else ""
-
-
 @dataclass(frozen=True, slots=True)
 class Duration:
     """A Cypher duration. It prints in ISO 8601."""
@@ -115,7 +110,8 @@ class Duration:
         days, time = ("".join(f"{n}{unit}" for n, unit in own if n) for own in (date, clock))
         if nanos or not (days or time):
             seconds, rest = divmod(abs(nanos), SECOND)
-            time += f"{'-' * (nanos < 0)}{seconds}{fraction_text(rest)}S"
+            fraction = f".{rest:09}".rstrip("0") if rest else ""
+            time += f"{'-' * (nanos < 0)}{seconds}{fraction}S"
         return f"P{days}{'T' * bool(time)}{time}"
 
     def __repr__(self) -> str:
