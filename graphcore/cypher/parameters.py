@@ -10,7 +10,7 @@ import polars as pl
 from graphcore.cypher.advice import nearest
 from graphcore.cypher.faults import missing_parameter
 from graphcore.cypher.values.columns import Column, Lists, Maps, repeated
-from graphcore.cypher.values.joining import has_elements
+from graphcore.cypher.values.inspecting import has_elements
 from graphcore.cypher.values.natives import from_python
 from graphcore.cypher.values.series import from_series
 from graphcore.errors import GraphError, InputTypeError

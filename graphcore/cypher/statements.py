@@ -28,7 +28,7 @@ from graphcore.cypher.running.constructing import graph_answer
 from graphcore.cypher.running.pipeline import answer
 from graphcore.cypher.storage.store import Store
 from graphcore.cypher.values.columns import Column
-from graphcore.cypher.values.joining import depth_of
+from graphcore.cypher.values.inspecting import depth_of
 from graphcore.cypher.values.series import from_series
 from graphcore.errors import InputTypeError, QueryError, QueryWarning
 

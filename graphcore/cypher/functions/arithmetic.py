@@ -9,15 +9,8 @@ import polars as pl
 
 from graphcore.cypher import budget
 from graphcore.cypher.functions.table import Vector, define, either, extremes, on_series
-from graphcore.cypher.values.columns import (
-    NUMBERS,
-    Column,
-    Constant,
-    Lists,
-    Typed,
-    filled,
-    from_array,
-)
+from graphcore.cypher.values.arrays import filled
+from graphcore.cypher.values.columns import NUMBERS, Column, Constant, Lists, Typed, from_array
 from graphcore.cypher.values.durations import DAY, Duration, truncated
 from graphcore.cypher.values.instants import Instant
 from graphcore.cypher.values.joining import end_to_end, lists_of

@@ -20,6 +20,7 @@ from graphcore.cypher.functions.table import (
     on_series,
     series_of,
 )
+from graphcore.cypher.values.arrays import filled
 from graphcore.cypher.values.columns import (
     Column,
     Constant,
@@ -28,7 +29,6 @@ from graphcore.cypher.values.columns import (
     Plain,
     Typed,
     array_of,
-    filled,
     from_array,
     marks,
     repeated,

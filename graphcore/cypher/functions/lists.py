@@ -16,6 +16,7 @@ from graphcore.cypher.functions.table import (
     series_of,
     wrong_type,
 )
+from graphcore.cypher.values.arrays import filled
 from graphcore.cypher.values.columns import (
     NULL,
     PYTHON_BYTES,
@@ -23,7 +24,6 @@ from graphcore.cypher.values.columns import (
     Constant,
     Lists,
     Typed,
-    filled,
     from_array,
 )
 from graphcore.cypher.values.joining import reversed_lists

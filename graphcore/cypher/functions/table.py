@@ -13,7 +13,7 @@ from graphcore.cypher import budget
 from graphcore.cypher.values.blends import Blend, widened
 from graphcore.cypher.values.columns import Column, Constant, Typed, pack, repeated
 from graphcore.cypher.values.grouping import identical_rows
-from graphcore.cypher.values.joining import is_all_null
+from graphcore.cypher.values.inspecting import is_all_null
 from graphcore.cypher.values.kinds import KIND_OF_CLASS, Kind, kind_of
 from graphcore.cypher.values.spelling import spelled
 from graphcore.errors import QueryTypeError

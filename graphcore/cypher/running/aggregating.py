@@ -11,7 +11,8 @@ from graphcore.cypher.running.chunks import CHUNK_ROWS, Chunk, Chunks, in_chunks
 from graphcore.cypher.running.evaluation import evaluate
 from graphcore.cypher.running.pipeline import blaming, runs
 from graphcore.cypher.running.tabular import rows_wanted
-from graphcore.cypher.values.columns import Constant, Elements, gather
+from graphcore.cypher.values.arrays import gather
+from graphcore.cypher.values.columns import Constant, Elements
 from graphcore.cypher.values.grouping import Groups, group, group_numbers, groups_cheaply
 from graphcore.cypher.values.joining import concat
 from graphcore.kernels.arrays import offsets_of

@@ -17,7 +17,8 @@ from graphcore.cypher.language.syntax import Expression
 from graphcore.cypher.procedures import Procedure
 from graphcore.cypher.storage.store import Store
 from graphcore.cypher.storage.tables import ElementTable
-from graphcore.cypher.values.columns import Column, Elements, gather
+from graphcore.cypher.values.arrays import gather
+from graphcore.cypher.values.columns import Column, Elements
 from graphcore.cypher.values.joining import concat
 from graphcore.kernels.arrays import Array, Flags, Offsets, Vertices
 

@@ -17,7 +17,8 @@ from graphcore.cypher.running.updating import assign
 from graphcore.cypher.storage.graphs import Assembly
 from graphcore.cypher.storage.store import Store
 from graphcore.cypher.storage.tables import ElementTable
-from graphcore.cypher.values.columns import NULL, Column, Elements, gather
+from graphcore.cypher.values.arrays import gather
+from graphcore.cypher.values.columns import NULL, Column, Elements
 from graphcore.cypher.values.joining import scattered
 from graphcore.cypher.values.kinds import ELEMENT
 from graphcore.errors import InputError

@@ -14,7 +14,8 @@ from graphcore.cypher.running.evaluation import passing
 from graphcore.cypher.running.matching import all_scanned
 from graphcore.cypher.running.pipeline import remembered, runs_by_chunk
 from graphcore.cypher.storage.hops import Hops
-from graphcore.cypher.values.columns import Column, Constant, Elements, gather
+from graphcore.cypher.values.arrays import gather
+from graphcore.cypher.values.columns import Column, Constant, Elements
 from graphcore.errors import QueryError
 from graphcore.kernels.arrays import Array, Flags, Offsets, Vertices
 from graphcore.kernels.intersecting import Side, count_shared, list_shared

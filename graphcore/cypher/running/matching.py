@@ -15,7 +15,8 @@ from graphcore.cypher.running.chunks import Chunk, Chunks, Context, in_chunks
 from graphcore.cypher.running.evaluation import as_lists, evaluate, passing, require
 from graphcore.cypher.running.pipeline import flow, remembered, runs_by_chunk
 from graphcore.cypher.storage.tables import ElementTable
-from graphcore.cypher.values.columns import NULL, Column, Elements, Typed, gather
+from graphcore.cypher.values.arrays import gather
+from graphcore.cypher.values.columns import NULL, Column, Elements, Typed
 from graphcore.cypher.values.grouping import group_numbers, join_keys
 from graphcore.cypher.values.kinds import (
     LEAST_INTEGER,

@@ -15,7 +15,8 @@ from graphcore.cypher.running.pipeline import flow, runs
 from graphcore.cypher.running.updating import all_rows, assign, may_see, subject_of
 from graphcore.cypher.values.columns import Column, Elements
 from graphcore.cypher.values.grouping import group
-from graphcore.cypher.values.joining import concat, has_elements
+from graphcore.cypher.values.inspecting import has_elements
+from graphcore.cypher.values.joining import concat
 from graphcore.errors import QueryError
 
 

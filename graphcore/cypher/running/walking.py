@@ -12,7 +12,8 @@ from graphcore.cypher.running.chunks import Chunk, Chunks, Context, in_chunks
 from graphcore.cypher.running.evaluation import constant, holds
 from graphcore.cypher.running.pipeline import flow, remembered, runs_by_chunk
 from graphcore.cypher.storage.hops import Hops
-from graphcore.cypher.values.columns import Column, Elements, Lists, gather
+from graphcore.cypher.values.arrays import gather
+from graphcore.cypher.values.columns import Column, Elements, Lists
 from graphcore.cypher.values.joining import concat, reversed_lists
 from graphcore.cypher.values.kinds import NUMBER_CLASSES
 from graphcore.kernels.arrays import Array, Flags

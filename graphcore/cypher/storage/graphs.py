@@ -9,8 +9,9 @@ import polars as pl
 
 from graphcore.cypher.storage.store import Store
 from graphcore.cypher.storage.tables import ElementTable
+from graphcore.cypher.values.arrays import gather
 from graphcore.cypher.values.blends import fits_floats
-from graphcore.cypher.values.columns import NULL, gather
+from graphcore.cypher.values.columns import NULL
 from graphcore.errors import GraphError, InputTypeError
 from graphcore.graph.columns import Properties
 from graphcore.graph.graph import Graph

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphcore.cypher.language.syntax import LabelTest
-from graphcore.cypher.values.columns import gather
+from graphcore.cypher.values.arrays import gather
 from graphcore.graph.topology import Topology, opposite
 from graphcore.kernels.adjacency import Adjacency
 from graphcore.kernels.arrays import Vertices, read_only

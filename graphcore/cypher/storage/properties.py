@@ -9,7 +9,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
-from graphcore.cypher.values.columns import NULL, Column, Constant, Typed, gather_series
+from graphcore.cypher.values.arrays import gather_series
+from graphcore.cypher.values.columns import NULL, Column, Constant, Typed
 from graphcore.cypher.values.joining import concat, scattered
 from graphcore.cypher.values.series import from_series, to_series
 from graphcore.kernels.arrays import Array, Offsets, Vertices, with_room

@@ -10,7 +10,8 @@ import polars as pl
 
 from graphcore.cypher.language.syntax import LabelTest
 from graphcore.cypher.storage.properties import Property
-from graphcore.cypher.values.columns import NULL, Column, Constant, gather
+from graphcore.cypher.values.arrays import gather
+from graphcore.cypher.values.columns import NULL, Column, Constant
 from graphcore.errors import QueryError
 from graphcore.graph.index import Labels
 from graphcore.graph.topology import Topology

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from graphcore.cypher.values.columns import NUMBERS, Column, General, Typed, gather
+from graphcore.cypher.values.arrays import gather
+from graphcore.cypher.values.columns import NUMBERS, Column, General, Typed
 from graphcore.cypher.values.kinds import MOST_EXACT_FLOAT
 from graphcore.kernels.arrays import Array, Flags
 

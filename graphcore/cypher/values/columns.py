@@ -13,40 +13,22 @@ import numpy as np
 import polars as pl
 
 from graphcore.cypher import budget
+from graphcore.cypher.values.arrays import filled, gather, gather_series
 from graphcore.cypher.values.durations import Duration
 from graphcore.cypher.values.elements import Node, Path, Relationship
 from graphcore.cypher.values.instants import Instant
 from graphcore.cypher.values.kinds import LEAST_INTEGER, MOST_INTEGER
 from graphcore.cypher.values.natives import temporal_series, temporal_values
 from graphcore.kernels.arrays import Array, Flags, Offsets, Vertices, offsets_of
-from graphcore.kernels.numbering import take
 
 if TYPE_CHECKING:
     from graphcore.cypher.storage.tables import ElementTable
 
 NULL = -1
 PYTHON_BYTES = 64
-# From this many rows on, a kernel gathers faster than NumPy, even on one thread.
-_FEW_ROWS = 1 << 13
 _DTYPES = {bool: pl.Boolean, int: pl.Int64, float: pl.Float64, str: pl.String}
 _DTYPE_OF_KIND = {"b": pl.Boolean(), "i": pl.Int64(), "f": pl.Float64()}
 NUMBERS = (pl.Int64, pl.Float64)
-
-
-def gather(values: Array, rows: Array) -> Array:
-    """Compute ``values[rows]``, in a kernel if there are many."""
-    return values[rows] if len(rows) < _FEW_ROWS else take(values, rows)
-
-
-def gather_series(series: pl.Series, rows: Array) -> pl.Series:
-    """Give some rows of a series."""
-    # Indexing skips Polars' planner, which costs twenty times as much as a small gather.
-    return series[pl.Series(rows.astype(np.int32, copy=False).view(np.uint32))]
-
-
-def filled(series: pl.Series, filler: Any) -> Array:
-    """Give a series as an array, with something in the place of its nulls."""
-    return (series.fill_null(filler) if series.has_nulls() else series).to_numpy()
 
 
 class Column(ABC):

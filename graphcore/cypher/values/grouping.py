@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from graphcore.cypher import budget
+from graphcore.cypher.values.arrays import filled
 from graphcore.cypher.values.blends import widened
 from graphcore.cypher.values.columns import (
     NULL,
@@ -19,7 +20,6 @@ from graphcore.cypher.values.columns import (
     Plain,
     Typed,
     array_of,
-    filled,
 )
 from graphcore.cypher.values.comparing import order_key
 from graphcore.cypher.values.kinds import LEAST_INTEGER, MOST_INTEGER, NUMBER_CLASSES

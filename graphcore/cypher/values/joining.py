@@ -13,7 +13,6 @@ from graphcore.cypher.values.columns import (
     Column,
     Constant,
     Elements,
-    General,
     Lists,
     Maps,
     Paths,
@@ -21,17 +20,10 @@ from graphcore.cypher.values.columns import (
     Typed,
     pack,
 )
-from graphcore.cypher.values.natives import holds_element
+from graphcore.cypher.values.inspecting import is_all_null
 from graphcore.kernels.arrays import Array, offsets_of
 
 _FLOATS = Typed(pl.Series(dtype=pl.Float64))
-
-
-def is_all_null(column: Column) -> bool:
-    """Tell, at a glance, a column that has rows and no value."""
-    if isinstance(column, Typed) and not isinstance(column, Plain):
-        return 0 < len(column) == column.series.null_count()
-    return isinstance(column, Constant) and column.value is None
 
 
 def _shape(column: Column) -> Any:
@@ -135,33 +127,3 @@ def reversed_lists(lists: Lists) -> Lists:
     items = lists.flat()
     ends = offsets_of(np.maximum(lists.sizes, 0))[1:]
     return Lists(len(items) - ends, lists.sizes, items.take(np.arange(len(items))[::-1].copy()))
-
-
-def has_elements(column: Column) -> bool:
-    """Tell whether a column could hold a node, a relationship or a path."""
-    if isinstance(column, Lists | Maps):
-        return any(
-            map(
-                has_elements,
-                [column.items] if isinstance(column, Lists) else column.fields.values(),
-            )
-        )
-    if type(column) is General:
-        return any(map(holds_element, column.items))
-    return isinstance(column, Elements | Paths)
-
-
-def depth_of(value: Any) -> int:
-    """Tell how deep the lists and maps in a column, or in one value, nest."""
-    match value:
-        case Blend():
-            return 0
-        case Lists(items=items):
-            return 1 + depth_of(items)
-        case Maps(fields) | (dict() as fields):
-            return 1 + max(map(depth_of, fields.values()), default=0)
-        case General(items):
-            return max(map(depth_of, items), default=0)
-        case list():
-            return 1 + max(map(depth_of, value), default=0)
-    return 0

@@ -10,7 +10,6 @@ import polars as pl
 
 from graphcore.cypher.values.calendar import EPOCH
 from graphcore.cypher.values.durations import DAY, SECOND, Duration
-from graphcore.cypher.values.elements import Element, Path
 from graphcore.cypher.values.instant_fields import zone_of
 from graphcore.cypher.values.instants import Instant
 from graphcore.cypher.values.kinds import KIND_OF_CLASS, LEAST_INTEGER, MOST_INTEGER
@@ -84,13 +83,6 @@ def to_python(value: Any) -> Any:
         case Duration(0, days, nanos) if nanos % 1000 == 0 and abs(days + nanos // DAY) < 10**9:
             return dt.timedelta(days, microseconds=nanos // 1000)
     return value
-
-
-def holds_element(value: Any) -> bool:
-    """Tell whether a value is or holds a node, a relationship or a path."""
-    if isinstance(value, list | dict):
-        return any(map(holds_element, value.values() if isinstance(value, dict) else value))
-    return isinstance(value, Element | Path)
 
 
 def temporal_values(series: pl.Series) -> list[Any]:
