@@ -4,12 +4,12 @@ import itertools
 from collections.abc import Mapping
 from dataclasses import replace
 
+from graphcore.cypher.algorithm_procedures import find_procedure
 from graphcore.cypher.checking import expressions, graphs, patterns
 from graphcore.cypher.checking.projections import check_projection
 from graphcore.cypher.checking.scope import Scope, Type
 from graphcore.cypher.faults import misplaced, unexpected
 from graphcore.cypher.language import syntax as s
-from graphcore.cypher.procedures import find_procedure
 from graphcore.cypher.values.kinds import BOOLEAN, ELEMENT, INTEGER, LIST, PATH
 from graphcore.errors import QueryError
 

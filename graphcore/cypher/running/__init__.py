@@ -2,6 +2,7 @@
 
 from graphcore.cypher.running import (
     aggregating,
+    calling,
     constructing,
     following,
     matching,
@@ -13,6 +14,7 @@ from graphcore.cypher.running import (
 
 __all__ = [
     "aggregating",
+    "calling",
     "constructing",
     "following",
     "matching",
