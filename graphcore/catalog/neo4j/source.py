@@ -1,34 +1,21 @@
-"""The data source for a Neo4j database.
+"""The data source for a Neo4j database."""
 
-A named graph is the nodes that have a label of ours. A store fills a new label, and then one small
-transaction points the graph's entry at it, so no reader ever sees half of a graph.
-"""
-
-import secrets
-from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
-
-import numpy as np
+from collections.abc import Callable
+from typing import TypeVar
 
 from graphcore.arguments import whole_number
 from graphcore.catalog.addresses import Address, guarded
-from graphcore.catalog.neo4j.batches import HIDDEN, NO_TYPE, Batches, quoted
+from graphcore.catalog.neo4j.batches import Batches
 from graphcore.catalog.neo4j.merging import Keys, merge_into
-from graphcore.catalog.neo4j.values import from_bolt, property_maps
+from graphcore.catalog.neo4j.reading import ENTRY, WHOLE, find_entry, graph_from, read_records
+from graphcore.catalog.neo4j.storing import drop_graph, store_graph
 from graphcore.catalog.sources import Source
-from graphcore.cypher.storage.graphs import Assembly, Stack, stacks_of
 from graphcore.cypher.storage.store import Store
-from graphcore.cypher.values.columns import pack
-from graphcore.cypher.values.series import to_series
-from graphcore.errors import InputError, NotFoundError, ServiceError
+from graphcore.errors import InputError
 from graphcore.graph.graph import Graph
-from graphcore.graph.tables import frame_of
 from graphcore.interop.tables import library
 
 Value = TypeVar("Value")
-
-WHOLE = "graph"
-_ENTRY = f"{HIDDEN}Graph"
 
 
 class Neo4jSource(Source):
@@ -82,29 +69,22 @@ class Neo4jSource(Source):
         return guarded(address, connect)
 
     def names(self) -> list[str]:
-        text = f"MATCH (e:`{_ENTRY}`) WHERE e.label IS NOT NULL RETURN e.name"
-        return [WHOLE, *sorted(name for (name,) in self._connected(lambda own: own.read(text)))]
+        text = f"MATCH (e:`{ENTRY}`) WHERE e.label IS NOT NULL RETURN e.name"
+        rows = self._connected(lambda batches: batches.read(text))
+        return [WHOLE, *sorted(name for (name,) in rows)]
 
     def load(self, name: str) -> Graph:
-        return _graph(*self._connected(lambda own: own.session.execute_read(_records, name)))
+        records = self._connected(lambda batches: batches.session.execute_read(read_records, name))
+        return graph_from(*records)
 
     def store(self, name: str, graph: Graph) -> None:
         _refuse_whole(name)
-        self._connected(lambda own: _store(own, name, Store.of(graph)))
+        self._connected(lambda batches: store_graph(batches, name, Store.of(graph)))
 
     def drop(self, name: str) -> None:
         _refuse_whole(name)
 
-        def work(batches: Batches) -> None:
-            entry = f"MATCH (e:`{_ENTRY}` {{name: $name}})"
-            batches.write(
-                f"{entry} WHERE e.label IS NOT NULL SET e.old = e.old + [e.label] REMOVE e.label",
-                name=name,
-            )
-            _retire(batches, name)
-            batches.write(f"{entry} WHERE e.label IS NULL AND size(e.old) = 0 DELETE e", name=name)
-
-        self._connected(work)
+        self._connected(lambda batches: drop_graph(batches, name))
 
     def merge(self, graph: Graph, name: str = WHOLE, *, keys: Keys | None = None) -> None:
         """Add a graph to one in the database. Merging twice changes nothing.
@@ -123,7 +103,7 @@ class Neo4jSource(Source):
         store = Store.of(graph)
 
         def work(batches: Batches) -> None:
-            label = None if name == WHOLE else batches.session.execute_read(_entry, name)[0]
+            label = None if name == WHOLE else batches.session.execute_read(find_entry, name)[0]
             merge_into(batches, store, label, keys or {})
 
         self._connected(work)
@@ -134,137 +114,4 @@ def _refuse_whole(name: str) -> None:
         raise InputError(
             f"{WHOLE!r} is the whole database, and is never replaced or dropped; "
             "merge into it, or use another name"
-        )
-
-
-def _entry(transaction: Any, name: str) -> tuple[str, bool]:
-    text = (
-        f"MATCH (e:`{_ENTRY}` {{name: $name}}) WHERE e.label IS NOT NULL RETURN e.label, e.directed"
-    )
-    for label, directed in transaction.run(text, name=name).values():
-        return label, directed
-    raise NotFoundError(f"the database has no graph {name!r}")
-
-
-def _records(transaction: Any, name: str) -> tuple[list[Any], list[Any], bool]:
-    """Read the nodes and the relationships of a graph, and its direction."""
-    if name == WHOLE:
-        entries = transaction.run(f"MATCH (e:`{_ENTRY}`) RETURN e.old").values()
-        hidden, test, directed = {_ENTRY, *(label for (old,) in entries for label in old)}, "", True
-    else:
-        label, directed = _entry(transaction, name)
-        hidden, test = set(), f":{quoted(label)}"
-    nodes = transaction.run(
-        f"MATCH (n{test}) RETURN elementId(n), labels(n), properties(n)"
-    ).values()
-    text = (
-        f"MATCH (a{test})-[r]->(b{test}) RETURN elementId(a), elementId(b), type(r), properties(r)"
-    )
-    relationships, numbered = transaction.run(text).values(), {own[0] for own in nodes}
-    # Neo4j has no snapshots: a transaction sees what others commit meanwhile.
-    is_same = name == WHOLE or _entry(transaction, name)[0] == label
-    if not (is_same and numbered.issuperset(end for own in relationships for end in own[:2])):
-        raise ServiceError(f"the graph {name!r} changed while it was read; try again")
-    gone = {own[0] for own in nodes if hidden.intersection(own[1])}
-    return (
-        [own for own in nodes if own[0] not in gone],
-        [own for own in relationships if gone.isdisjoint(own[:2])],
-        directed,
-    )
-
-
-def _stack(names: Sequence[str], maps: list[dict[str, Any]]) -> Stack:
-    keys = dict.fromkeys(key for own in maps for key in own)
-    columns = [
-        to_series(pack([from_bolt(own.get(key)) for own in maps])).alias(key) for key in keys
-    ]
-    return Stack(tuple(names), frame_of(columns, len(maps)))
-
-
-def _graph(nodes: list[Any], relationships: list[Any], directed: bool) -> Graph:
-    assembly, numbers = Assembly(), dict[str, int]()
-    by_labels: dict[tuple[str, ...], list[Any]] = {}
-    by_type: dict[str, list[Any]] = {}
-    for own in nodes:
-        by_labels.setdefault(
-            tuple(sorted(name for name in own[1] if not name.startswith(HIDDEN))), []
-        ).append(own)
-    for own in relationships:
-        by_type.setdefault(own[2], []).append(own)
-    for labels, rows in sorted(by_labels.items()):
-        first = assembly.add_nodes(_stack(labels, [own[2] for own in rows]))
-        numbers |= {own[0]: first + i for i, own in enumerate(rows)}
-    for kind, rows in sorted(by_type.items()):
-        src, dst = (np.array([numbers[own[side]] for own in rows], np.int32) for side in (0, 1))
-        assembly.add_relationships(
-            _stack([kind] * (kind != NO_TYPE), [own[3] for own in rows]), src, dst
-        )
-    return assembly.finish(directed)[0]
-
-
-def _store(batches: Batches, name: str, store: Store) -> None:
-    # Whatever Neo4j cannot hold shows before anything is written.
-    nodes, relationships = (
-        [
-            (
-                "".join(f":{quoted(name)}" for name in stack.names),
-                positions.tolist(),
-                property_maps(stack.frame),
-            )
-            for stack, positions in stacks_of(table)
-        ]
-        for table in (store.nodes, store.relationships)
-    )
-    label, entry = f"{HIDDEN}{secrets.token_hex(8)}", f"(e:`{_ENTRY}` {{name: $name}})"
-    # Until it is whole, the new label counts as an old one, which any later store removes.
-    batches.write(
-        f"MERGE {entry} SET e.old = coalesce(e.old, []) + [$label]", name=name, label=label
-    )
-    ids: dict[int, str] = {}
-    for labels, positions, maps in nodes:
-        text = f"CREATE (n{labels}:`{label}`) SET n = row.properties RETURN row.at, elementId(n)"
-        ids |= dict(
-            batches.for_rows(
-                text,
-                [{"at": at, "properties": own} for at, own in zip(positions, maps, strict=True)],
-            )
-        )
-    src, dst = store.topology.src.tolist(), store.topology.dst.tolist()
-    for kind, positions, maps in relationships:
-        text = (
-            "MATCH (a) WHERE elementId(a) = row.src MATCH (b) WHERE elementId(b) = row.dst "
-            f"CREATE (a)-[r{kind or ':' + quoted(NO_TYPE)}]->(b) SET r = row.properties"
-        )
-        batches.for_rows(
-            text,
-            [
-                {"src": ids[src[at]], "dst": ids[dst[at]], "properties": own}
-                for at, own in zip(positions, maps, strict=True)
-            ],
-        )
-    switch = (
-        f"MATCH {entry} WHERE $label IN e.old AND NOT $label IN coalesce(e.doomed, []) "
-        "WITH e, [own IN e.old + [coalesce(e.label, $label)] WHERE own <> $label] AS old "
-        "SET e.old = old, e.label = $label, e.directed = $directed RETURN e.name"
-    )
-    if not batches.write(switch, name=name, label=label, directed=store.topology.directed):
-        _remove(batches, label)
-        raise ServiceError(f"another process stored the graph {name!r} meanwhile")
-    _retire(batches, name)
-
-
-def _remove(batches: Batches, label: str) -> None:
-    text = f"MATCH (n:{quoted(label)}) WITH n LIMIT $most DETACH DELETE n RETURN count(*)"
-    while batches.write(text, most=batches.size)[0][0]:
-        pass
-
-
-def _retire(batches: Batches, name: str) -> None:
-    """Remove the nodes that a graph had before, and those of stores that did not finish."""
-    entry = f"MATCH (e:`{_ENTRY}` {{name: $name}})"
-    for (labels,) in batches.write(f"{entry} SET e.doomed = e.old RETURN e.old", name=name):
-        for label in labels:
-            _remove(batches, label)
-        batches.write(
-            f"{entry} SET e.old = [own IN e.old WHERE NOT own IN $gone]", name=name, gone=labels
         )
