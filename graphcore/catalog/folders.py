@@ -63,9 +63,8 @@ class FolderSource(Source):
 
     def _files(self) -> dict[str, Path]:
         """Give the file that tells each graph, and that changes when the graph does."""
-        return self._entries(f"*{_TABLES}/{table_folders.DESCRIPTION}") | self._entries(
-            f"*{_NATIVE}"
-        )
+        tables = self._entries(f"*{_TABLES}/{table_folders.DESCRIPTION}")
+        return tables | self._entries(f"*{_NATIVE}")
 
     def names(self) -> list[str]:
         return sorted(self._files())

@@ -158,9 +158,8 @@ def _table(folder: Path, facts: dict[str, Any]) -> tuple[pl.DataFrame, pl.DataFr
     if frame.height != facts["rows"]:
         raise ValueError(f"{path.name} has {frame.height:,} rows instead of {facts['rows']:,}")
     columns, first = frame.get_columns(), frame.width - len(names)
-    return pl.DataFrame(columns[:first]), frame_of(
-        list(map(pl.Series.alias, columns[first:], names)), frame.height
-    )
+    properties = list(map(pl.Series.alias, columns[first:], names))
+    return pl.DataFrame(columns[:first]), frame_of(properties, frame.height)
 
 
 def _positions(index: VertexIndex, keys: pl.DataFrame, side: str, home: int | None) -> Vertices:
@@ -191,6 +190,9 @@ def _load(folder: Path, description: dict[str, Any]) -> Graph:
         )
         for i, side in enumerate(("src", "dst"))
     )
-    own, other = (Properties(tuple(table for _, table in part)) for part in (vertices, edges))
+    vertex_properties, edge_properties = (
+        Properties(tuple(table for _, table in part)) for part in (vertices, edges)
+    )
     topology = Topology(src, dst, len(index), bool(description["directed"]))
-    return Graph(Parts(index, topology, own, other, tuple(facts["type"] for _, facts in described)))
+    types = tuple(facts["type"] for _, facts in described)
+    return Graph(Parts(index, topology, vertex_properties, edge_properties, types))

@@ -32,23 +32,19 @@ def _plan_rows(plan: p.Plan, context: Context, depth: int) -> Iterator[tuple[Any
     for number, (steps, columns) in enumerate(plan.branches):
         if number:
             yield "  " * depth + "Union" + " all" * plan.keeps_repeats, "", None, None, None
-        own: Context | None = context
+        working: Context | None = context
         for step in steps:
             if isinstance(step, p.From):
-                own = replace(context, graph=graph_named(step.graph, context))
-            # A graph that is not yet built cannot tell the order of its patterns.
-            own = None if isinstance(step, p.Construct) else own
+                working = replace(context, graph=graph_named(step.graph, context))
+            elif isinstance(step, p.Construct):
+                # A graph that is not yet built cannot tell the order of its patterns.
+                working = None
             match = step if isinstance(step, p.Match) else getattr(step, "match", None)
-            if own or match is None or match in context.orders:
-                yield from _rows(step, own or context, depth)
+            if working or match is None or match in context.orders:
+                yield from _rows(step, working or context, depth)
             else:
-                yield (
-                    "  " * depth + step.title,
-                    listed(map(str, match.pattern.edges)),
-                    None,
-                    None,
-                    None,
-                )
+                edges = listed(map(str, match.pattern.edges))
+                yield "  " * depth + step.title, edges, None, None, None
         if (columns or plan.gives_graph) and not depth:
             yield "Return", ", ".join(columns) or "GRAPH", None, None, None
 

@@ -45,12 +45,12 @@ class Procedure:
         self._function = function
         self._parameters = list(inspect.signature(function).parameters.values())
         self._takes_graph = [own.name for own in self._parameters[:1]] == ["graph"]
-        own = [
+        arguments = [
             p for p in self._parameters[self._takes_graph :] if p.kind <= p.POSITIONAL_OR_KEYWORD
         ]
-        self._floats = [parameter.annotation in (float, "float") for parameter in own]
-        self.inputs = {parameter.name: _kind(parameter.annotation) for parameter in own}
-        self.required = sum(parameter.default is parameter.empty for parameter in own)
+        self._floats = [parameter.annotation in (float, "float") for parameter in arguments]
+        self.inputs = {parameter.name: _kind(parameter.annotation) for parameter in arguments}
+        self.required = sum(parameter.default is parameter.empty for parameter in arguments)
         self.outputs = dict.fromkeys([outputs] if isinstance(outputs, str) else outputs, ANY)
 
     def run(self, store: Store, arguments: Sequence[Any]) -> dict[str, Column]:

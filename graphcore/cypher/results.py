@@ -73,18 +73,16 @@ class Result:
 
 def _top_series(column: Column, as_text: bool) -> pl.Series:
     column = column.spread()
-    series = (
-        None if as_text and isinstance(column, Lists | Maps | Elements | Paths) else _series(column)
-    )
+    if as_text and isinstance(column, Lists | Maps | Elements | Paths):
+        return _as_text(column)
+    series = _series(column)
     if as_text and (
         series is None or series.dtype.is_nested() or series.dtype in (pl.Duration, pl.Binary)
     ):
         return _as_text(column)
-    return (
-        pl.Series([to_python(own) for own in column.values()], dtype=pl.Object)
-        if series is None
-        else series
-    )
+    if series is None:
+        return pl.Series([to_python(value) for value in column.values()], dtype=pl.Object)
+    return series
 
 
 def _as_text(column: Column) -> pl.Series:

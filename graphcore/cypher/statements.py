@@ -132,7 +132,8 @@ def run(
     """Run a statement's query. If it changes the graph, that must be a fork."""
     with located(statement.text, "compile time"):
         given = bound(statement.notes.parameters, parameters, needs_all=statement.mode != "explain")
-    plan, notes, columns, returned = statement.plan, statement.notes, dict[str, Column](), None
+    plan, notes = statement.plan, statement.notes
+    columns, returned = dict[str, Column](), None
     context = Context(graph, given, notes.procedures, find_graph, {graph.nodes: graph})
     context.may_stop_early = any(_may_stop_early(branch.steps) for branch in plan.branches)
     context.profile = {} if statement.mode == "profile" else None
@@ -146,10 +147,8 @@ def run(
             if statement.changes_graph:
                 graph.check_whole()
         if statement.mode:
-            columns, returned = (
-                {own.name: from_series(own) for own in explained(plan, context)},
-                None,
-            )
+            columns = {series.name: from_series(series) for series in explained(plan, context)}
+            returned = None
         if any(depth_of(own) > MAX_NESTING for own in columns.values()):
             raise QueryError(f"lists and maps nest at most {MAX_NESTING} deep", "TooDeep")
     for message in (
@@ -163,10 +162,10 @@ def run(
 def _callers_level() -> int:
     """Tell how far up the stack the user's own call is, as seen from this function's caller."""
     frames = (frame for frame, _ in traceback.walk_stack(inspect.currentframe()))
-    own = itertools.takewhile(
+    ours = itertools.takewhile(
         lambda frame: frame.f_globals["__name__"].startswith("graphcore."), frames
     )
-    return len(list(own))
+    return len(list(ours))
 
 
 def _may_stop_early(steps: p.Steps) -> bool:

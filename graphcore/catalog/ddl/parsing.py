@@ -225,9 +225,8 @@ def _explained(error: UnexpectedInput, text: str) -> QueryError:
         for own in wanted & signs.keys()
         if not ("NAME" in wanted and signs[own].isalpha())
     ]
-    expected = f"; expected {' or '.join(['a name'] * ('NAME' in wanted) + sorted(words))}" * bool(
-        wanted
-    )
+    choices = ["a name"] * ("NAME" in wanted) + sorted(words)
+    expected = f"; expected {' or '.join(choices)}" if wanted else ""
     if error.pos_in_stream is None or error.pos_in_stream < 0:
         return unexpected(f"the script ends too soon{expected}", len(text.rstrip()))
     found = getattr(error, "token", text[error.pos_in_stream])

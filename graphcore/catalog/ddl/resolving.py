@@ -75,7 +75,7 @@ def _wrong(message: str, name: Name) -> QueryError:
     return QueryError(message, "InvalidDefinition", name.at, "SemanticError")
 
 
-def _by_name(names: Iterable[Name], what: str) -> None:
+def _refuse_repeats(names: Iterable[Name], what: str) -> None:
     seen: set[str] = set()
     for name in names:
         if name in seen:
@@ -100,9 +100,10 @@ def read_ddl(text: str) -> Script:
     with located(text, "compile time"):
         statements, script, prefix = parse_script(text), Script({}, {}), Names()
         definitions = [own for own in statements if isinstance(own, Definition)]
-        _by_name((own.name for own in definitions if own.is_graph), "graph")
-        _by_name((own.name for own in definitions if not own.is_graph), "graph type")
+        _refuse_repeats((own.name for own in definitions if own.is_graph), "graph")
+        _refuse_repeats((own.name for own in definitions if not own.is_graph), "graph type")
         types = {own.name: own for own in definitions if not own.is_graph}
+        # This checks the global element types, even if nothing is defined with them.
         _Scope(statements, (), ())
         for own in statements:
             if isinstance(own, SetSchema):
@@ -129,7 +130,7 @@ class _Scope:
     def __init__(self, *levels: tuple[object, ...]) -> None:
         elements = [[own for own in level if isinstance(own, Element)] for level in levels]
         for level in elements:
-            _by_name((own.name for own in level), "element type")
+            _refuse_repeats((own.name for own in level), "element type")
         self._elements: Mapping[str, Element] = ChainMap(
             *({str(own.name): own for own in level} for level in elements[::-1])
         )
@@ -152,12 +153,10 @@ class _Scope:
                 f"an element type cannot extend itself: {' -> '.join((*path, name))}", name
             )
         if name not in self._elements:
-            advice = "; if it is meant as the next declaration, end the one before with ()" * bool(
-                path
-            )
-            raise _wrong(
-                f"there is no element type {name}{nearest(name, self._elements) or advice}", name
-            )
+            advice = nearest(name, self._elements)
+            if path and not advice:
+                advice = "; if it is meant as the next declaration, end the one before with ()"
+            raise _wrong(f"there is no element type {name}{advice}", name)
         if name not in found:
             for parent in self._elements[name].parents:
                 self._lineage(parent, (*path, name), found)
@@ -169,7 +168,7 @@ class _Scope:
             self._lineage(name, (), elements)
         properties: dict[str, Declared] = {}
         for element in elements.values():
-            _by_name((key for key, _ in element.properties), "property")
+            _refuse_repeats((key for key, _ in element.properties), "property")
             for key, own in element.properties:
                 if properties.setdefault(str(key), own).shown != own.shown:
                     raise _wrong(
@@ -263,7 +262,7 @@ def _qualified(table: Names, prefix: Names) -> TableName:
 
 
 def _columns(origin: Origin, shape: Shape) -> dict[str, str]:
-    _by_name((key for _, key in origin.renames), "column for")
+    _refuse_repeats((key for _, key in origin.renames), "column for")
     columns = {key: key for key in shape.properties}
     for column, key in origin.renames:
         if key not in columns:

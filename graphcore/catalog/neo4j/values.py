@@ -21,14 +21,10 @@ def from_bolt(value: Any) -> Any:
         return [from_bolt(own) for own in value]
     if hasattr(value, "months"):
         return Duration(value.months, value.days, value.seconds * SECOND + value.nanoseconds)
+    if isinstance(value, tuple):
+        return list(value)
     if not hasattr(value, "iso_format"):
-        return (
-            list(value)
-            if isinstance(value, tuple)
-            else bytes(value)
-            if isinstance(value, bytearray)
-            else value
-        )
+        return bytes(value) if isinstance(value, bytearray) else value
     day = value.to_ordinal() - _EPOCH if hasattr(value, "year") else None
     if not hasattr(value, "hour"):
         return Instant(day)

@@ -114,11 +114,10 @@ class _Sqlite(Tables):
             large = (
                 own.name for own in frame if own.dtype.is_float() and (own.abs() >= 2**53).any()
             )
-            if not (
-                unexpected := {*large, *(own.name for own in frame if own.dtype == pl.String)}
-                - texts
-            ):
+            unexpected = {*large, *(own.name for own in frame if own.dtype == pl.String)} - texts
+            if not unexpected:
                 return Fetched(frame, frozenset(wanted))
+            # Read the table again, with those columns as exact text.
             texts |= unexpected
 
 

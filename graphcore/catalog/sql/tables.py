@@ -35,14 +35,18 @@ class Tables(ABC):
 def spellings(
     wanted: Wanted, present: Sequence[str], table: str, fold: Callable[[str], str] = str
 ) -> dict[str, str]:
-    """Give the table's own name for each column: the same, or one that it `fold`s to."""
+    """Give the table's own name for each column: the same, or one that it `fold`s to.
+
+    With `str.casefold`, case is ignored on both sides.
+    """
     found = {}
     for name in wanted:
-        alike = (
-            [name]
-            if name in present
-            else [own for own in present if fold(name) in (own, fold is str.casefold and fold(own))]
-        )
+        if name in present:
+            alike = [name]
+        elif fold is str.casefold:
+            alike = [column for column in present if fold(column) == fold(name)]
+        else:
+            alike = [column for column in present if column == fold(name)]
         if len(alike) != 1:
             advice = nearest(name, present) or f"; it has {', '.join(present) or 'none'}"
             raise UnknownColumnError(f"the table {table} has no column {name}{advice}")

@@ -174,7 +174,9 @@ def _call(clause: s.CallProcedure, scope: Scope) -> s.Clause:
             clause.at,
         )
     given, title = clause.arguments or (), f"{clause.name}()"
-    expressions.check_count(title, len(given), procedure.required, len(procedure.inputs), clause)
+    expressions.check_argument_count(
+        title, len(given), procedure.required, len(procedure.inputs), clause
+    )
     arguments = tuple(
         expressions.value(own, scope, wanted, title)
         for own, wanted in zip(given, procedure.inputs.values(), strict=False)

@@ -114,9 +114,8 @@ def check(tree: s.Expression, scope: Scope) -> Checked:
             return replace(tree, operands=checked), Type(BOOLEAN)
         case s.ListOf(items):
             found = [check(own, scope) for own in items]
-            return replace(tree, items=tuple(own for own, _ in found)), Type(
-                LIST, _union([t for _, t in found])
-            )
+            item_kind = _union([type_ for _, type_ in found])
+            return replace(tree, items=tuple(item for item, _ in found)), Type(LIST, item_kind)
         case s.MapOf():
             return s.rebuilt(tree, lambda own: check(own, scope)[0]), Type(kinds.MAP)
         case s.Case():
@@ -126,6 +125,7 @@ def check(tree: s.Expression, scope: Scope) -> Checked:
         case s.Reduce():
             return _reduce(tree, scope)
         case s.Subquery():
+            # Clauses hold expressions, so that module imports this one.
             from graphcore.cypher.checking.clauses import check_subquery
 
             return check_subquery(tree, scope)
@@ -148,16 +148,13 @@ def _property(tree: s.Property, scope: Scope) -> Checked:
     return replace(tree, subject=subject), Type()
 
 
-def check_count(title: str, given: int, least: int, most: float, tree: s.Syntax) -> None:
+def check_argument_count(title: str, given: int, least: int, most: float, tree: s.Syntax) -> None:
     """Refuse too few or too many arguments."""
     if not least <= given <= most:
-        allowed = (
-            f"{least}"
-            if least == most
-            else f"{least} to {most}"
-            if given > least
-            else f"at least {least}"
-        )
+        if least == most:
+            allowed = f"{least}"
+        else:
+            allowed = f"{least} to {most}" if given > least else f"at least {least}"
         plural = "s" * (allowed.split()[-1] != "1")
         raise QueryError(
             f"{title} takes {allowed} argument{plural}, not {given}",
@@ -175,7 +172,7 @@ def _call(tree: s.Call, scope: Scope) -> Checked:
     if tree.distinct:
         raise unexpected("only an aggregating function takes DISTINCT", tree.at)
     most = float("inf") if function.repeats else len(function.takes)
-    check_count(
+    check_argument_count(
         function.title, len(tree.arguments), len(function.takes) - function.optional, most, tree
     )
     if tree.name == "exists" and isinstance(tree.arguments[0], s.PatternTest):
@@ -195,7 +192,9 @@ def _call(tree: s.Call, scope: Scope) -> Checked:
 
 def _aggregate(tree: s.Call, scope: Scope) -> Checked:
     aggregator, title = AGGREGATORS[tree.name], f"{AGGREGATORS[tree.name].name}()"
-    check_count(title, len(tree.arguments), len(aggregator.takes), len(aggregator.takes), tree)
+    check_argument_count(
+        title, len(tree.arguments), len(aggregator.takes), len(aggregator.takes), tree
+    )
     found = [
         _typed(own, scope, wanted, title)
         for own, wanted in zip(tree.arguments, aggregator.takes, strict=True)
@@ -210,9 +209,8 @@ def _aggregate(tree: s.Call, scope: Scope) -> Checked:
             "rand() cannot be aggregated; compute it in a WITH", "NonConstantExpression", tree.at
         )
     item = found[0][1].kind if tree.name == "collect" else ANY
-    return s.Aggregate(tree.name, arguments, tree.distinct, at=tree.at), Type(
-        aggregator.gives, item
-    )
+    checked = s.Aggregate(tree.name, arguments, tree.distinct, at=tree.at)
+    return checked, Type(aggregator.gives, item)
 
 
 def _case(tree: s.Case, scope: Scope) -> Checked:
@@ -225,25 +223,22 @@ def _case(tree: s.Case, scope: Scope) -> Checked:
 def _loop(tree: s.Each | s.Reduce, scope: Scope) -> tuple[Any, Scope]:
     source, type_ = _typed(tree.source, scope, LIST, "IN")
     inner = scope.nested()
-    return replace(
-        tree, source=source, variable=inner.shadow(tree.variable, Type(type_.item))
-    ), inner
+    variable = inner.shadow(tree.variable, Type(type_.item))
+    return replace(tree, source=source, variable=variable), inner
 
 
 def _each(tree: s.Each, scope: Scope) -> Checked:
-    own, inner = _loop(tree, scope)
+    loop, inner = _loop(tree, scope)
     result = tree.result and value(tree.result, inner)
-    return replace(own, where=condition(tree.where, inner), result=result), Type(
-        LIST if tree.form == "list" else BOOLEAN
-    )
+    gives = Type(LIST if tree.form == "list" else BOOLEAN)
+    return replace(loop, where=condition(tree.where, inner), result=result), gives
 
 
 def _reduce(tree: s.Reduce, scope: Scope) -> Checked:
-    own, inner = _loop(tree, scope)
+    loop, inner = _loop(tree, scope)
     total = inner.shadow(tree.total, Type())
-    return replace(
-        own, total=total, initial=check(tree.initial, scope)[0], step=value(tree.step, inner)
-    ), Type()
+    initial, _ = check(tree.initial, scope)
+    return replace(loop, total=total, initial=initial, step=value(tree.step, inner)), Type()
 
 
 def check_assignment(item: s.Assignment, scope: Scope) -> s.Assignment:

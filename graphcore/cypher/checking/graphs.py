@@ -30,17 +30,22 @@ def check_construct(clause: s.Construct, scope: Scope) -> s.Construct:
     """Check the clause, after which no variable is in scope."""
     for graph in clause.on:
         check_name(graph, scope)
-    own = _Construction(scope)
+    construction = _Construction(scope)
     for item in clause.clones:
-        own.clone_as(item)
-    listed = dict(own.clones)
-    checked = tuple(map(own.pattern, clause.patterns))
-    items = tuple(map(own.assignment, clause.items))
+        construction.clone_as(item)
+    listed = dict(construction.clones)
+    checked = tuple(map(construction.pattern, clause.patterns))
+    items = tuple(map(construction.assignment, clause.items))
     for name, item in listed.items():
-        if scope.notes.types[s.name_of(item)].kind == RELATIONSHIP and name not in own.placed:
+        if (
+            scope.notes.types[s.name_of(item)].kind == RELATIONSHIP
+            and name not in construction.placed
+        ):
             raise unplaced(item.at)
     scope.names, scope.is_elsewhere = {}, True
-    return replace(clause, clones=tuple(own.clones.values()), patterns=checked, items=items)
+    return replace(
+        clause, clones=tuple(construction.clones.values()), patterns=checked, items=items
+    )
 
 
 class _Construction:
@@ -95,7 +100,8 @@ class _Construction:
             self.placed.add(variable.name)
             return replace(part, variable=self._clone(variable))
         if isinstance(part, s.RelationshipPattern):
-            types = (("its original's",),) if part.original and not any(names) else names
+            # A copy without a type has its original's, so any one will do for this check.
+            types = (("any",),) if part.original and not any(names) else names
             typed = s.RelationshipPattern(
                 None, types, part.lengths, None, part.direction, at=part.at
             )

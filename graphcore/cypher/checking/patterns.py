@@ -18,20 +18,16 @@ MAX_NODES = 64
 
 def bound(part: Part, scope: Scope) -> Part:
     """Give a part its variable: the one in scope, or else a new one."""
-    is_node = isinstance(part, s.NodePattern)
-    own = (
-        Type(NODE)
-        if is_node
-        else Type(LIST, RELATIONSHIP)
-        if getattr(part, "lengths", None)
-        else Type(RELATIONSHIP)
-    )
+    if isinstance(part, s.NodePattern):
+        wanted = Type(NODE)
+    else:
+        wanted = Type(LIST, RELATIONSHIP) if part.lengths else Type(RELATIONSHIP)
     if part.variable is None or part.variable.name not in scope.names:
-        return replace(part, variable=scope.declare(part.variable, own), is_new=True)
+        return replace(part, variable=scope.declare(part.variable, wanted), is_new=True)
     variable, known = scope.find(part.variable)
-    if not known.kind & own.kind:
+    if not known.kind & wanted.kind:
         raise QueryError(
-            f"{part.variable.name} is {known.kind}, so it cannot be {own.kind} here",
+            f"{part.variable.name} is {known.kind}, so it cannot be {wanted.kind} here",
             "VariableTypeConflict",
             part.variable.at,
         )

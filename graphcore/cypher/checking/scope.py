@@ -53,7 +53,10 @@ class Scope:
         return replace(self, names=dict(self.names), depth=self.depth + 1)
 
     def fresh(self, variable: Variable | None, type_: Type) -> Variable:
-        """Make a new variable, without bringing it into scope."""
+        """Make a new variable, without bringing it into scope.
+
+        A second ``n`` becomes ``n#2``, and one without a name ``#`` and a number.
+        """
         name = unique = variable.name if variable else ""
         number = len(self.notes.types) if not name else 1
         while not unique or unique in self.notes.types:
@@ -65,10 +68,10 @@ class Scope:
         """Bring a new variable into scope."""
         if variable is not None and variable.name in self.names:
             raise already_bound(variable)
-        own = self.fresh(variable, type_)
+        unique = self.fresh(variable, type_)
         if variable is not None:
-            self.names[variable.name] = own.name
-        return own
+            self.names[variable.name] = unique.name
+        return unique
 
     def shadow(self, variable: Variable, type_: Type) -> Variable:
         """Declare the variable of a loop. Equal loops get equal names, so they stay equal."""

@@ -58,9 +58,7 @@ def _alike(a: pl.Series, b: pl.Series) -> tuple[pl.Series, pl.Series] | None:
             else None
         )
     match a.dtype, b.dtype:
-        case pl.Datetime(time_zone=first), pl.Datetime(time_zone=second) if bool(first) == bool(
-            second
-        ):
+        case pl.Datetime(time_zone=one), pl.Datetime(time_zone=other) if bool(one) == bool(other):
             return _in_nanos(a), _in_nanos(b)
     return None
 
@@ -157,10 +155,8 @@ def _is_in(value: Any, items: list[Any] | None) -> bool | None:
 
 def count_answers(answers: Column, owners: Any, size: int) -> tuple[Any, Any]:
     """Count, for each list, the items for which a test is true, and those for which it is null."""
-    trues = owners[marks(answers)]
-    return np.bincount(trues, minlength=size), np.bincount(
-        owners[~answers.present()], minlength=size
-    )
+    trues, nulls = owners[marks(answers)], owners[~answers.present()]
+    return np.bincount(trues, minlength=size), np.bincount(nulls, minlength=size)
 
 
 def _in_lists(values: Column, lists: Column) -> Column | None:
@@ -171,6 +167,7 @@ def _in_lists(values: Column, lists: Column) -> Column | None:
         and (found := _in_one_list(values, lists.take(np.zeros(1, int)).flat())) is not None
     ):
         return found
+    # Rows may share their items, and listing those for each row could take far more memory.
     if lists.sizes.sum() > 64 * max(len(lists), len(lists.items)):
         return None
     owners = lists.owners()

@@ -104,15 +104,14 @@ def apply(function: Function, arguments: Sequence[Column], size: int) -> Column:
         and (same := identical_rows(arguments, size))
     ):
         firsts = same.firsts
-        return apply_by_row(function, [own.take(firsts) for own in arguments], same.total).take(
-            same.codes
-        )
+        distinct = [argument.take(firsts) for argument in arguments]
+        return apply_by_row(function, distinct, same.total).take(same.codes)
     return apply_by_row(function, arguments, size)
 
 
 def _may_widen(function: Function, arguments: Sequence[Column]) -> bool:
     """Tell whether the result is the same if integers among floats are floats too."""
-    if function.name in "+-*/%":
+    if function.name in ("+", "-", "*", "/", "%"):
         return any(series_of(own, pl.Float64) is not None for own in arguments)
     return function.name in ("=", "<>", "<", "<=", ">", ">=") or (
         function.gives == Kind.FLOAT and function.name != "round"
@@ -135,7 +134,9 @@ def _call(function: Function, values: Sequence[Any]) -> Any:
 
 
 def _check_types(function: Function, columns: Sequence[list[Any]]) -> None:
-    for number, values in enumerate(() if function.checks_types else columns):
+    if function.checks_types:
+        return
+    for number, values in enumerate(columns):
         wanted = function.parameter(number)
         for kind in set(map(type, values)):
             if not KIND_OF_CLASS[kind] & wanted:

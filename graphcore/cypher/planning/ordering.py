@@ -62,6 +62,8 @@ def order_of(match: p.Match, store: Store, sample: Sampler) -> Order:
 
 
 class _Search:
+    """Extends orders a step at a time, and keeps the cheapest for each set of bound variables."""
+
     def __init__(self, match: p.Match, store: Store, sample: Sampler) -> None:
         pattern, self._store, self._demand = match.pattern, store, match.demand
         pattern = replace(
@@ -103,10 +105,10 @@ class _Search:
                 whole += [] if following else [order]
                 for own in following:
                     rivals = by_progress[len(own.bound)]
-                    rivals[own.bound] = min(rivals.get(own.bound, own), own, key=_promise)
+                    rivals[own.bound] = min(rivals.get(own.bound, own), own, key=_outlook)
             if not by_progress:
-                return self._settled(min(whole, key=_promise), is_whole=True)
-            orders = sorted(by_progress.pop(min(by_progress)).values(), key=_promise)
+                return self._settled(min(whole, key=_outlook), is_whole=True)
+            orders = sorted(by_progress.pop(min(by_progress)).values(), key=_outlook)
             del orders[max(1, _BEAM // len(pattern.nodes) ** 2) :]
 
     def _open(self, order: Order) -> list[Edge]:
@@ -156,7 +158,7 @@ class _Search:
             order = order.then(p.Filter(own), guessed_share((own,)), 2).without([i])
         return order
 
-    def _own(
+    def _candidates(
         self, order: Order, name: str, kinds: frozenset[int]
     ) -> tuple[Order, m.Candidates, float]:
         """Take the conditions on one node. Labels need no test if all of some kinds have them."""
@@ -170,13 +172,15 @@ class _Search:
         return order.without(own), node._replace(where=where), share
 
     def _is_label(self, i: int, name: str, kinds: frozenset[int] = frozenset()) -> bool:
-        own = self._conditions[i]
-        is_label = isinstance(own, s.HasLabels) and own.subject == s.Variable(name)
-        return is_label and kinds <= set(self._store.nodes.kinds_with(getattr(own, "test", ())))
+        """Tell whether a condition tests a node's labels, and all of some kinds pass it."""
+        condition = self._conditions[i]
+        if not isinstance(condition, s.HasLabels) or condition.subject != s.Variable(name):
+            return False
+        return kinds <= set(self._store.nodes.kinds_with(condition.test))
 
     def _arrived(self, order: Order, name: str, kinds: frozenset[int]) -> Order:
         """Test a new node's own conditions."""
-        order, node, share = self._own(order, name, kinds)
+        order, node, share = self._candidates(order, name, kinds)
         return order.then(m.Check(node, ""), share, _CHECK_COST) if node.where else order
 
     def _edge_scan(self, order: Order, edge: Edge) -> Iterator[Order]:
@@ -228,7 +232,7 @@ class _Search:
                     joins.append((own, value))
         tests = [self._conditions[i] for i in order.waiting if self._is_label(i, name)]
         labels = "".join(show_labels(own.test) for own in tests if isinstance(own, s.HasLabels))
-        order, node, share = self._own(order, name, kinds)
+        order, node, share = self._candidates(order, name, kinds)
         order = order._replace(cost=order.cost + _START_COST + size * _SCAN_COST * len(node.where))
         if joins:
             yield order._replace(cost=order.cost + size * share).then(
@@ -253,6 +257,7 @@ class _Search:
         )
 
     def _keeps(self, order: Order, edge: Edge) -> bool:
+        """Tell whether a step must give the relationships that it follows."""
         return (
             bool(self._rivals[edge.name])
             or self._is_read(order, edge.name)
@@ -260,9 +265,11 @@ class _Search:
         )
 
     def _taken(self, order: Order, edge: Edge) -> list[Edge]:
+        """List the bound edges that could have matched the same relationship as this one."""
         return [rival for rival in self._rivals[edge.name] if rival.name in order.bound]
 
     def _apart(self, order: Order, edge: Edge, done: tuple[str, ...] = ()) -> Order:
+        """Test that an edge differs from its bound rivals, unless its step has `done` so."""
         for rival in self._taken(order, edge):
             if rival.name not in done:
                 order = order.then(p.Filter(c.apart(edge, rival)), 1, 0.2)
@@ -270,7 +277,7 @@ class _Search:
 
     def _expand(self, order: Order, edge: Edge) -> Order:
         degree, taken = self._statistics.degree(edge), self._taken(order, edge)
-        order, target, share = self._own(order, edge.target, self._statistics.arrivals(edge))
+        order, target, share = self._candidates(order, edge.target, self._statistics.arrivals(edge))
         rivals = tuple(rival.name for rival in taken if not rival.lengths)
         counts = len(rivals) == len(taken) and self._may_count(order, edge.name, edge.target)
         move = m.Expand(
@@ -302,7 +309,7 @@ class _Search:
     def _intersect(self, order: Order, edge: Edge, other: Edge) -> Order:
         statistics, names = self._statistics, (edge.name, other.name, edge.target)
         kinds = statistics.arrivals(edge) & statistics.arrivals(other)
-        rest, target, _ = self._own(order, edge.target, kinds)
+        rest, target, _ = self._candidates(order, edge.target, kinds)
         is_free = not (target.where or self._rivals[edge.name] or self._rivals[other.name])
         keeps = self._keeps(order, edge) or self._keeps(order, other)
         move = m.Intersect(
@@ -363,5 +370,6 @@ class _Search:
         return order._replace(waiting=tested.waiting)
 
 
-def _promise(order: Order) -> float:
+def _outlook(order: Order) -> float:
+    """Give the work so far, and that of reading each row once more."""
     return order.cost + order.rows

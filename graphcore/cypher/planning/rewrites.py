@@ -96,7 +96,10 @@ _RULES: tuple[Rule, ...] = (
 
 
 def rewritten(steps: p.Steps, demand: p.Demand, *, may_fold: bool) -> p.Steps:
-    """Apply the rules wherever they fit, and then tell each step what is needed of it."""
+    """Apply the rules wherever they fit, and then tell each step what is needed of it.
+
+    Unless it `may_fold`, every expression is computed where it stands and for every row.
+    """
     done: list[p.Step] = []
     waiting = list(steps)[::-1]
     while waiting:

@@ -41,15 +41,11 @@ def by_table(column: Column, wanted: Kind, title: str) -> list[tuple[ElementTabl
         return [(column.table, column.positions)]
     require(column, wanted, title)
     values = column.values()
-    return [
-        (
-            table,
-            np.array(
-                [own.position if own and own.table is table else NULL for own in values], np.int32
-            ),
-        )
-        for table in dict.fromkeys(own.table for own in values if own)
-    ]
+    found = []
+    for table in dict.fromkeys(value.table for value in values if value):
+        positions = [value.position if value and value.table is table else NULL for value in values]
+        found.append((table, np.array(positions, np.int32)))
+    return found
 
 
 def storable(column: Column, key: str, at: int | None) -> Column:

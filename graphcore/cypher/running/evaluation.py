@@ -39,6 +39,7 @@ from graphcore.kernels.trails import vertices_along
 
 def evaluate(tree: s.Expression, chunk: Chunk) -> Column:
     """Compute an expression."""
+    # This is `blaming` written out, since a context manager costs more than most expressions.
     try:
         return _FORMS[type(tree)](tree, chunk)
     except QueryError as error:

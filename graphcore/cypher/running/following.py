@@ -76,9 +76,9 @@ def _check(step: m.Check, chunk: Chunk) -> Iterable[Chunk]:
 def _counted(step: m.Follow, chunk: Chunk, counts: Offsets, *names: str) -> Chunk:
     """Weigh rows by their matches. What those bound is not null, which is all that is asked."""
     chunk = chunk.with_columns({name: Constant(True, chunk.size) for name in names})
-    return (chunk if step.demand.repeats == Repeats.IGNORED else chunk.multiplied(counts)).where(
-        counts > 0
-    )
+    if step.demand.repeats != Repeats.IGNORED:
+        chunk = chunk.multiplied(counts)
+    return chunk.where(counts > 0)
 
 
 def _edges(step: m.Follow, chunk: Chunk, edge: Edge, hops: Hops, slots: Array) -> dict[str, Column]:

@@ -59,7 +59,9 @@ def _sampled_share(context: Context, node: m.Candidates) -> float:
             node.where, Chunk(context, len(picks), {node.name: Elements(table, positions)})
         ).size
     except (QueryError, KeyError):
+        # The pattern may never reach the node at fault, and EXPLAIN needs no parameters.
         return guessed_share(node.where)
+    # Where none of the sample passes, a few of all still may.
     return max(passed, 0.25) / max(len(picks), 1)
 
 
@@ -217,7 +219,8 @@ def _named(step: m.Seek, values: Column, context: Context) -> Iterable[tuple[Arr
     kinds, table = step.node.kinds, graph.nodes
     if step.by == "node":
         yield np.arange(len(values)), positions_in(table, values)
-    for rows, ids in _possible_ids(values) if step.by != "node" else ():
+        return
+    for rows, ids in _possible_ids(values):
         if step.by == "id":
             is_text = isinstance(ids, pl.Series)
             if len(ids) and {graph.base.index.ids[kind].is_text for kind in kinds} == {not is_text}:

@@ -31,6 +31,7 @@ def _unwind(step: p.Unwind, chunk: Chunk) -> Chunks:
     if not isinstance(column, Lists):
         # Any other value counts as a list of itself, and null as an empty one.
         lists = [own if type(own) is list else [own] * (own is not None) for own in column.values()]
+        # One more list, which is never read, makes this `Lists` even without rows.
         column = pack([*lists, []])
     assert isinstance(column, Lists)
     sizes = np.maximum(column.sizes, 0)
@@ -68,7 +69,7 @@ def _sort(step: p.Sort, chunks: Chunks) -> Chunks:
     names = [f"#key#{i}" for i in range(len(step.keys))]
     kept, held = [*names, *step.demand.names], list[Chunk]()
 
-    def ordered(chunk: Chunk) -> Chunk:
+    def ordered(chunk: Chunk, most: int | None) -> Chunk:
         descending = [own.descending for own in step.keys]
         return chunk.take(sorted_rows([chunk[name] for name in names], descending, most))
 
@@ -77,7 +78,8 @@ def _sort(step: p.Sort, chunks: Chunks) -> Chunks:
         chunk = chunk.with_columns(
             {name: evaluate(own.value, chunk) for name, own in zip(names, step.keys, strict=True)}
         )
-        held.append((chunk if most is None else ordered(chunk)).only(kept))
+        held.append((chunk if most is None else ordered(chunk, most)).only(kept))
         if most is not None and sum(own.size for own in held) > 2 * most + CHUNK_ROWS:
-            held = [ordered(joined(held)).only(kept)]
-    yield from in_chunks(held[0] if len(held) == 1 and most is not None else ordered(joined(held)))
+            held = [ordered(joined(held), most).only(kept)]
+    is_sorted = len(held) == 1 and most is not None
+    yield from in_chunks(held[0] if is_sorted else ordered(joined(held), most))

@@ -25,7 +25,10 @@ from graphcore.kernels.trails import NONE_BARRED, ShortestSearch, Trails, TrailS
 
 
 class _Ground:
-    """The relationships that a step may use, as hops ``ahead`` and ``back``."""
+    """The relationships that a step may use, as hops either way.
+
+    `flood` is the one search that all rows share, if it does not matter which reaches a node.
+    """
 
     def __init__(self, step: m.Walk, context: Context) -> None:
         self._graph, self._link = context.graph, step.edge.link
@@ -141,9 +144,8 @@ def _reach(step: m.Reach, chunk: Chunk) -> Chunks:
         chunk.context.chunk_sizes(),
     )
     if ground.flood is not None:
-        ends = np.append(
-            reached_from_any(ground.flood, sources), sources[: None if least == 0 else 0]
-        )
+        ends = reached_from_any(ground.flood, sources)
+        ends = np.append(ends, sources if least == 0 else NO_VERTICES)
         yield from in_chunks(
             chunk.take(np.zeros(len(ends), np.int32), {edge.target: Elements(nodes, ends)})
         )
@@ -157,9 +159,8 @@ def _reach(step: m.Reach, chunk: Chunk) -> Chunks:
         return
     # A search from both ends settles a pair of nodes, but cannot find a way back to one.
     targets, found = chunk.positions(edge.target), np.zeros(chunk.size, bool)
-    cycles, pairs = (
-        np.flatnonzero(((sources == targets) & (least > 0)) == own) for own in (True, False)
-    )
+    is_cycle = (sources == targets) & (least > 0)
+    cycles, pairs = np.flatnonzero(is_cycle), np.flatnonzero(~is_cycle)
     for owners, ends in search.run(sources[cycles], limits):
         budget.check()
         found[cycles[owners[ends == sources[cycles[owners]]]]] = True
@@ -189,6 +190,7 @@ def _paths(
     edge, limits = step.edge, chunk.context.chunk_sizes()
     ends = chunk.positions(edge.source), chunk.positions(edge.target)
     for trails in _shortest_search(step, chunk, most).run(*ends, limits, every=every):
+        # This search lists a path's edges last first.
         edges = _relationships(step, chunk, trails, is_backward=not edge.is_backward)
         yield chunk.take(trails.owners, {edge.name: edges}), trails.lengths
 
@@ -196,7 +198,7 @@ def _paths(
 def _shortest_passing(step: m.Shortest, chunk: Chunk, least: int, most: int | None) -> Chunk:
     """Try one shortest path, then all of them, and then all trails of each greater length."""
     edge, is_single = step.edge, step.edge.shortest == "one"
-    # The length that each row has tried so far. Those that are settled have none.
+    # The length that each row has tried so far. Infinity means that it has no longer trail.
     tried = np.full(chunk.size, np.inf)
     is_found, rows, paths = np.zeros(chunk.size, bool), list[Array](), list[Column]()
 
@@ -212,25 +214,20 @@ def _shortest_passing(step: m.Shortest, chunk: Chunk, least: int, most: int | No
             rows.append(owners[chosen])
             paths.append(passed[edge.name].take(chosen))
 
-    for every in (False, True)[not is_single :]:
+    for every in (False, True) if is_single else (True,):
         for candidates, lengths in _paths(step, chunk.where(~is_found), most, every=every):
             budget.check()
             tried[candidates.rows_in(chunk)] = lengths
             keep(candidates.where(lengths >= least))
-    while (length := max(least, tried[~is_found].min(initial=np.inf) + 1)) <= (
-        2**31 if most is None else most
-    ):
+    longest = 2**31 if most is None else most
+    while (length := max(least, tried[~is_found].min(initial=np.inf) + 1)) <= longest:
         is_next = ~is_found & (tried < length)
         rest, search = chunk.where(is_next), _trail_search(step, chunk, int(length), int(length))
         ends = rest.positions(edge.source), rest.positions(edge.target)
         for trails in search.run(*ends, chunk.context.chunk_sizes(), with_edges=True):
             budget.check()
-            keep(
-                rest.take(
-                    trails.owners,
-                    {edge.name: _relationships(step, chunk, trails, is_backward=edge.is_backward)},
-                )
-            )
+            edges = _relationships(step, chunk, trails, is_backward=edge.is_backward)
+            keep(rest.take(trails.owners, {edge.name: edges}))
         tried[is_next] = length if search.deepest == length else np.inf
     owners = np.concatenate(rows)
     order = np.argsort(owners, kind="stable")

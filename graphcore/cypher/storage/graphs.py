@@ -123,9 +123,8 @@ class Assembly:
             src, dst = gather(vertex_of, src), gather(vertex_of, dst)
         properties = Properties(tuple(rename_reserved(own.frame, ("src", "dst")) for own in edges))
         types = tuple(next(iter(own.names), None) for own in edges)
-        return Graph(
-            Parts(index, Topology(src, dst, count, directed), Properties(tables), properties, types)
-        ), vertex_of
+        topology = Topology(src, dst, count, directed)
+        return Graph(Parts(index, topology, Properties(tables), properties, types)), vertex_of
 
 
 def _merged(stacks: list[Stack]) -> pl.DataFrame:
@@ -173,21 +172,7 @@ def _with_ids(frame: pl.DataFrame, first: int) -> tuple[Ids, pl.DataFrame]:
         [own for own in rename_reserved(frame, [GIVEN_ID]) if own.name != "id"], len(given)
     )
     given = given.cast(pl.String) if isinstance(given.dtype, pl.Categorical | pl.Enum) else given
-    ids = given
-    if not (given.dtype.is_integer() or given.dtype == pl.String):
-        # Of ids that have several types, the integers stay.
-        spelt = given.struct.field("mixed") if given.dtype == MIXED else given
-        is_number = given.dtype == MIXED or given.dtype.is_float()
-        ids = (
-            spelt.cast(pl.Int64, strict=False)
-            if is_number
-            else pl.Series(dtype=pl.Int64).clear(len(given))
-        )
-        ids = (
-            ids.zip_with((ids == given).fill_null(False), ids.clear(1))
-            if given.dtype.is_float()
-            else ids
-        )
+    ids = given if given.dtype.is_integer() or given.dtype == pl.String else _integers_among(given)
     with contextlib.suppress(GraphError):
         if ids is given or given.is_empty():
             return Ids.from_column(as_id_column(ids, "id"), "the table"), frame
@@ -196,9 +181,18 @@ def _with_ids(frame: pl.DataFrame, first: int) -> tuple[Ids, pl.DataFrame]:
         ids = ids.zip_with(usable, fresh.gather((~usable).cum_sum().cast(pl.Int64) - 1))
     else:
         ids = pl.Series(np.arange(first, first + len(given)))
-    return Ids.from_column(as_id_column(ids, "id"), "the table"), frame.with_columns(
-        given.alias(GIVEN_ID)
-    )
+    frame = frame.with_columns(given.alias(GIVEN_ID))
+    return Ids.from_column(as_id_column(ids, "id"), "the table"), frame
+
+
+def _integers_among(given: pl.Series) -> pl.Series:
+    """Keep those ids of another type that are whole numbers, and make the rest null."""
+    if given.dtype == MIXED:
+        return given.struct.field("mixed").cast(pl.Int64, strict=False)
+    if not given.dtype.is_float():
+        return pl.Series(dtype=pl.Int64).clear(len(given))
+    ids = given.cast(pl.Int64, strict=False)
+    return ids.zip_with((ids == given).fill_null(False), ids.clear(1))
 
 
 def _unused(ids: pl.Series, count: int) -> pl.Series:

@@ -101,13 +101,14 @@ class Property:
         if self._slots is None:
             self._slots = np.arange(self._bounds[-1])
         self._slots = slots = with_room(self._slots, int(positions.max(initial=0)) + 1, NULL)
-        end, own_end = self._bounds[-1], self._bounds[self._tables]
+        end, tables_end = self._bounds[-1], self._bounds[self._tables]
         slots[positions] = np.arange(end, end + len(column))
         column = column.spread()
-        if end - own_end > 2 * len(slots) + _FEW:
-            live = np.flatnonzero(slots >= own_end)
+        if end - tables_end > 2 * len(slots) + _FEW:
+            # Most of what was written is stale, so the rest becomes one piece.
+            live = np.flatnonzero(slots >= tables_end)
             self._append(column)
-            column, slots[live] = self.gather(live), np.arange(own_end, own_end + len(live))
+            column, slots[live] = self.gather(live), np.arange(tables_end, tables_end + len(live))
             self._pieces, self._bounds = (
                 self._pieces[: self._tables],
                 self._bounds[: self._tables + 1],
