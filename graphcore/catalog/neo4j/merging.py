@@ -69,11 +69,9 @@ def merge_into(batches: Batches, store: Store, label: str | None, keys: Keys) ->
     graph, work = f":{quoted(label)}" if label else "", list[tuple[str, list[Any]]]()
     seen: dict[Any, set[Any]] = {}
     # The key of each node, by number, and its values.
-    key_of, values_of, node_keys = (
-        np.zeros(store.nodes.count, np.int64),
-        dict[int, list[Any]](),
-        list[_Key](),
-    )
+    key_of = np.zeros(store.nodes.count, np.int64)
+    values_of = dict[int, list[Any]]()
+    node_keys = list[_Key]()
     for stack, positions in stacks_of(store.nodes):
         if not stack.names:
             raise InputError("nodes are merged by a label and a key, so each needs a label")

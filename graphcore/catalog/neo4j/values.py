@@ -56,10 +56,8 @@ def _to_bolt(value: Any, key: str) -> Any:
     date = None if value.day is None else times.Date.from_ordinal(value.day + _EPOCH)
     if value.nanos is None:
         return date
-    pytz, parts = (
-        library("pytz", "neo4j"),
-        [value.number(own) for own in ("hour", "minute", "second", "nanosecond")],
-    )
+    pytz = library("pytz", "neo4j")
+    parts = [value.number(own) for own in ("hour", "minute", "second", "nanosecond")]
     time = times.Time(
         *parts, tzinfo=None if value.offset is None else pytz.FixedOffset(value.offset // 60)
     )

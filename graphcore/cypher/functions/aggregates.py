@@ -197,10 +197,8 @@ def _shrunk_average(inputs: Inputs) -> Inputs:
 def _in_polars(
     series: pl.Series, groups: Groups, aggregate: Callable[[pl.Expr], pl.Expr]
 ) -> Column:
-    frame, result = (
-        pl.DataFrame({"group": groups.codes, "value": series}),
-        aggregate(pl.col("value")),
-    )
+    frame = pl.DataFrame({"group": groups.codes, "value": series})
+    result = aggregate(pl.col("value"))
     if groups.total == 1 and len(series):
         return Typed(frame.select(result).to_series())
     found = frame.group_by("group").agg(result)

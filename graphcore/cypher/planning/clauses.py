@@ -30,10 +30,8 @@ class Planner:
                 own.title: s.name_of(own) for own in getattr(last, "items", ()) if is_returned
             }
             if result is not None:
-                steps, columns = (
-                    (*steps, p.Compute(RESULT, self._planned(result))),
-                    {RESULT: RESULT},
-                )
+                steps = (*steps, p.Compute(RESULT, self._planned(result)))
+                columns = {RESULT: RESULT}
             if form in _REPEATS and query.keeps_repeats:
                 columns = {}
             repeats = (

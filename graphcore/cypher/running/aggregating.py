@@ -49,10 +49,8 @@ def _group(step: p.Group, chunks: Chunks) -> Chunks:
     keys, inputs = _merged(step, held)
     if not (step.keys or keys.size):
         # Without keys there is one group, even of no rows.
-        keys, inputs = (
-            Chunk(keys.context),
-            [own._replace(groups=own.groups._replace(total=1)) for own in inputs],
-        )
+        keys = Chunk(keys.context)
+        inputs = [own._replace(groups=own.groups._replace(total=1)) for own in inputs]
     columns = {name: keys[name] for name in step.keys}
     for name, tree, own in zip(step.names, step.aggregates, inputs, strict=True):
         second = _second_argument(name)

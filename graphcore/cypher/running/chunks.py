@@ -76,12 +76,10 @@ class Chunk:
         columns: dict[str, Column] | None = None,
         weights: Offsets | None = None,
     ) -> None:
-        self.context, self.size, self._columns, self.weights = (
-            context,
-            size,
-            {} if columns is None else columns,
-            weights,
-        )
+        self.context = context
+        self.size = size
+        self._columns = {} if columns is None else columns
+        self.weights = weights
         self._parent: Chunk | None = None
         self._rows: Array | None = None
 

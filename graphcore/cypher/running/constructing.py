@@ -93,11 +93,9 @@ def _construct(step: p.Construct, chunks: Chunks) -> Chunks:
     }
     tables = dict.fromkeys(table for found in originals.values() for table, _ in found)
     others = dict.fromkeys(context.graphs[own if own.holds_nodes else own.nodes] for own in tables)
-    sources, assembly, numbers = (
-        [*whole, *(own for own in others if own not in whole)],
-        Assembly(),
-        {},
-    )
+    sources = [*whole, *(own for own in others if own not in whole)]
+    assembly = Assembly()
+    numbers: dict[ElementTable, Vertices] = {}
     for own in sources:
         budget.check()
         kept = None if own in whole else _marked(originals, own)

@@ -157,10 +157,8 @@ class Creator:
         else:
             kinds = np.full(chunk.size, table.kind_named(tuple(dict.fromkeys(names))), np.int32)
         wanted = np.logical_and.reduce([own != NULL for own in (kinds, *ends)])
-        rows, positions = (
-            slice(None) if wanted.all() else wanted,
-            np.full(chunk.size, NULL, np.int32),
-        )
+        rows = slice(None) if wanted.all() else wanted
+        positions = np.full(chunk.size, NULL, np.int32)
         given = [own[rows] for own in (kinds, *ends)]
         positions[rows] = graph.create_relationships(*given) if ends else graph.create_nodes(*given)
         put(graph, table, positions, found, part.at)

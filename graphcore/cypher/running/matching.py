@@ -111,10 +111,8 @@ def positions_in(table: ElementTable, column: Column) -> Vertices:
 @runs_by_chunk(m.Given)
 def _given(step: m.Given, chunk: Chunk) -> Iterable[Chunk]:
     for name in (*step.nodes, *step.relationships):
-        table, column = (
-            chunk.graph.nodes if name in step.nodes else chunk.graph.relationships,
-            chunk[name],
-        )
+        table = chunk.graph.nodes if name in step.nodes else chunk.graph.relationships
+        column = chunk[name]
         if not (isinstance(column, Elements) and column.table.holds_nodes == table.holds_nodes):
             require(column, NODE if table.holds_nodes else RELATIONSHIP, "a pattern")
         if isinstance(column, Elements) and column.table is not table:

@@ -98,10 +98,8 @@ def assign(items: tuple[s.Assignment, ...], chunk: Chunk, graph: Store) -> None:
     order, start = np.argsort(turns, kind="stable"), 0
     for count in np.bincount(turns).tolist():
         budget.check()
-        rows, start = (
-            chunk if count == chunk.size else chunk.take(order[start : start + count]),
-            start + count,
-        )
+        rows = chunk if count == chunk.size else chunk.take(order[start : start + count])
+        start += count
         for item in items:
             _assign(item, rows, graph)
 

@@ -64,11 +64,9 @@ def _passable(step: m.Walk, context: Context) -> Array:
         if test.source == m.RELATIONSHIPS:
             edges = edges[passes(test, Elements(table, edges))]
         else:
-            src, dst, allowed = (
-                gather(table.src, edges),
-                gather(table.dst, edges),
-                np.zeros(table.nodes.count, bool),
-            )
+            src = gather(table.src, edges)
+            dst = gather(table.dst, edges)
+            allowed = np.zeros(table.nodes.count, bool)
             allowed[src] = allowed[dst] = True
             nodes = np.flatnonzero(allowed).astype(np.int32)
             allowed[nodes] = passes(test, Elements(table.nodes, nodes))
@@ -138,11 +136,9 @@ def _trails(step: m.Trails, chunk: Chunk) -> Chunks:
 @runs_by_chunk(m.Reach)
 def _reach(step: m.Reach, chunk: Chunk) -> Chunks:
     edge, ground, nodes = step.edge, _ground(step, chunk), chunk.graph.nodes
-    (least, most), sources, limits = (
-        edge.lengths or (1, 1),
-        chunk.positions(edge.source),
-        chunk.context.chunk_sizes(),
-    )
+    least, most = edge.lengths or (1, 1)
+    sources = chunk.positions(edge.source)
+    limits = chunk.context.chunk_sizes()
     if ground.flood is not None:
         ends = reached_from_any(ground.flood, sources)
         ends = np.append(ends, sources if least == 0 else NO_VERTICES)

@@ -109,10 +109,8 @@ class Property:
             live = np.flatnonzero(slots >= tables_end)
             self._append(column)
             column, slots[live] = self.gather(live), np.arange(tables_end, tables_end + len(live))
-            self._pieces, self._bounds = (
-                self._pieces[: self._tables],
-                self._bounds[: self._tables + 1],
-            )
+            self._pieces = self._pieces[: self._tables]
+            self._bounds = self._bounds[: self._tables + 1]
         elif isinstance(last := self._pieces[-1], Column) and len(last) + len(column) < _FEW:
             column = concat([last, column])
             self._pieces, self._bounds = self._pieces[:-1], self._bounds[:-1]

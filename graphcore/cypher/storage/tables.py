@@ -58,11 +58,9 @@ class ElementTable:
     def fork(self) -> "ElementTable":
         """Give a table that can be changed without changing this one."""
         other = copy.copy(self)
-        other.kinds, other.properties, other._own_keys = (
-            list(self.kinds),
-            dict(self.properties),
-            set(),
-        )
+        other.kinds = list(self.kinds)
+        other.properties = dict(self.properties)
+        other._own_keys = set()
         return other
 
     @property
