@@ -42,7 +42,7 @@ class Address:
         secrets = [
             password,
             login and login["secret"],
-            *(own["secret"] for own in _SETTING.finditer(url)),
+            *(found["secret"] for found in _SETTING.finditer(url)),
         ]
         spellings = {
             form

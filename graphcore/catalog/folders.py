@@ -58,7 +58,7 @@ class FolderSource(Source):
         return self.path / f"{'%2E' + spelling[1:] if spelling[0] == '.' else spelling}{suffix}"
 
     def _entries(self, pattern: str) -> dict[str, Path]:
-        found = ((own.relative_to(self.path).parts[0], own) for own in self.path.glob(pattern))
+        found = ((path.relative_to(self.path).parts[0], path) for path in self.path.glob(pattern))
         return {unquote(entry.rpartition(".")[0]): own for entry, own in found if entry[0] != "."}
 
     def _files(self) -> dict[str, Path]:

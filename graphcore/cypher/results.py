@@ -49,7 +49,7 @@ class Result:
 
     def rows(self) -> list[tuple[Any, ...]]:
         """Give each row as a tuple of Cypher's own values, with nothing converted."""
-        return list(zip(*(own.values() for own in self._columns.values()), strict=True))
+        return list(zip(*(column.values() for column in self._columns.values()), strict=True))
 
     def to_frame(self, *, as_text: bool = False) -> pl.DataFrame:
         """Give a Polars frame.
@@ -88,8 +88,8 @@ def _top_series(column: Column, as_text: bool) -> pl.Series:
 def _as_text(column: Column) -> pl.Series:
     plain = (str, Instant, Duration)
     texts = [
-        own if own is None else str(own) if isinstance(own, plain) else spelled(own)
-        for own in column.values()
+        value if value is None else str(value) if isinstance(value, plain) else spelled(value)
+        for value in column.values()
     ]
     return pl.Series(texts, dtype=pl.String)
 
@@ -123,10 +123,10 @@ def _struct(fields: dict[str, pl.Series], column: Column) -> pl.Series:
 
 
 def _of_mixed(values: list[Any]) -> pl.Series | None:
-    filled = [own for own in values if own is not None]
-    if filled and all(type(own) is dict for own in filled):
-        keys = dict.fromkeys(key for own in filled for key in own)
-        return _series(pack([None if own is None else keys | own for own in values]))
+    filled = [value for value in values if value is not None]
+    if filled and all(type(value) is dict for value in filled):
+        keys = dict.fromkeys(key for value in filled for key in value)
+        return _series(pack([None if value is None else keys | value for value in values]))
     return as_one_type(values)
 
 

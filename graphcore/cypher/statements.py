@@ -48,7 +48,7 @@ class Statement(NamedTuple):
     @property
     def returns_rows(self) -> bool:
         """Whether its result has columns."""
-        return bool(self.mode or any(own.columns for own in self.plan.branches))
+        return bool(self.mode or any(branch.columns for branch in self.plan.branches))
 
     @property
     def changes_graph(self) -> bool:
@@ -184,7 +184,7 @@ def _unknown_names(statement: Statement, graphs: list[Store]) -> list[str]:
     """Name what is likely misspelt, since it silently matches nothing."""
     steps = (step for branch in statement.plan.branches for step in branch.steps)
     is_unbuilt = statement.mode == "explain" and any(isinstance(own, p.Construct) for own in steps)
-    if statement.notes.first_update or is_unbuilt or not any(own.nodes.count for own in graphs):
+    if statement.notes.first_update or is_unbuilt or not any(graph.nodes.count for graph in graphs):
         return []
     messages = []
     for role, name in dict.fromkeys(statement.notes.mentions):

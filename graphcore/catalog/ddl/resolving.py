@@ -99,7 +99,7 @@ def read_ddl(text: str) -> Script:
     """
     with located(text, "compile time"):
         statements, script, prefix = parse_script(text), Script({}, {}), Names()
-        definitions = [own for own in statements if isinstance(own, Definition)]
+        definitions = [statement for statement in statements if isinstance(statement, Definition)]
         _refuse_repeats((own.name for own in definitions if own.is_graph), "graph")
         _refuse_repeats((own.name for own in definitions if not own.is_graph), "graph type")
         types = {own.name: own for own in definitions if not own.is_graph}
@@ -128,11 +128,13 @@ class _Scope:
     """The declarations that one definition sees. Inner element types shadow outer ones."""
 
     def __init__(self, *levels: tuple[object, ...]) -> None:
-        elements = [[own for own in level if isinstance(own, Element)] for level in levels]
+        elements = [
+            [element for element in level if isinstance(element, Element)] for level in levels
+        ]
         for level in elements:
-            _refuse_repeats((own.name for own in level), "element type")
+            _refuse_repeats((element.name for element in level), "element type")
         self._elements: Mapping[str, Element] = ChainMap(
-            *({str(own.name): own for own in level} for level in elements[::-1])
+            *({str(element.name): element for element in level} for level in elements[::-1])
         )
         for element in self._elements.values():
             self._shape((element.name,))
@@ -234,7 +236,7 @@ class _Scope:
             raise _wrong(
                 f"this end of the relationship is ({', '.join(kind.names)})", end.node.names[0]
             )
-        tables = [(own.shape.labels, own.name) for own in graph.nodes]
+        tables = [(node.shape.labels, node.name) for node in graph.nodes]
         if wanted not in tables:
             raise _wrong(
                 f"no mapping makes ({', '.join(end.node.names)}) FROM {'.'.join(end.table)}",

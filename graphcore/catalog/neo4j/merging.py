@@ -75,7 +75,7 @@ def merge_into(batches: Batches, store: Store, label: str | None, keys: Keys) ->
     for stack, positions in stacks_of(store.nodes):
         if not stack.names:
             raise InputError("nodes are merged by a label and a key, so each needs a label")
-        owner = next((own for own in stack.names if own in keys), stack.names[0])
+        owner = next((name for name in stack.names if name in keys), stack.names[0])
         node_keys.append(key := _Key(owner, _names(keys, owner, stack, ("id",))))
         if not key.names:
             raise InputError(f"the key of {owner} needs a property")
@@ -83,7 +83,7 @@ def merge_into(batches: Batches, store: Store, label: str | None, keys: Keys) ->
             {"key": [own[name] for name in key.names], "properties": own}
             for own in property_maps(stack.frame)
         ]
-        values: list[Any] = [own["key"] for own in rows]
+        values: list[Any] = [row["key"] for row in rows]
         _refuse_repeats(
             seen.setdefault(key, set()),
             values,
@@ -91,7 +91,7 @@ def merge_into(batches: Batches, store: Store, label: str | None, keys: Keys) ->
         )
         key_of[positions] = len(node_keys) - 1
         values_of |= zip(positions.tolist(), values, strict=True)
-        others = "".join(f":{quoted(own)}" for own in stack.names if own != owner)
+        others = "".join(f":{quoted(name)}" for name in stack.names if name != owner)
         work.append(
             (
                 f"MERGE {key.pattern('n', 'key', graph)} SET n += row.properties"
@@ -118,7 +118,7 @@ def merge_into(batches: Batches, store: Store, label: str | None, keys: Keys) ->
             )
             _refuse_repeats(
                 seen.setdefault((kind, start, end), set()),
-                [(own["src"], own["dst"], own["key"]) for own in rows],
+                [(row["src"], row["dst"], row["key"]) for row in rows],
                 problem,
             )
             text = (
@@ -128,7 +128,7 @@ def merge_into(batches: Batches, store: Store, label: str | None, keys: Keys) ->
             work.append((text, rows))
     # An index only saves time, and a constraint on the key or a lack of rights may forbid it.
     for key in dict.fromkeys(node_keys):
-        indexed = ", ".join(f"n.{quoted(own)}" for own in key.names)
+        indexed = ", ".join(f"n.{quoted(name)}" for name in key.names)
         batches.attempt(f"CREATE INDEX IF NOT EXISTS FOR (n:{quoted(key.label)}) ON ({indexed})")
     batches.attempt("CALL db.awaitIndexes()")
     for text, rows in work:

@@ -43,15 +43,15 @@ def read_records(transaction: Any, name: str) -> tuple[list[Any], list[Any], boo
     text = (
         f"MATCH (a{test})-[r]->(b{test}) RETURN elementId(a), elementId(b), type(r), properties(r)"
     )
-    relationships, numbered = transaction.run(text).values(), {own[0] for own in nodes}
+    relationships, numbered = transaction.run(text).values(), {node[0] for node in nodes}
     # Neo4j has no snapshots: a transaction sees what others commit meanwhile.
     is_same = name == WHOLE or find_entry(transaction, name)[0] == label
     if not (is_same and numbered.issuperset(end for own in relationships for end in own[:2])):
         raise ServiceError(f"the graph {name!r} changed while it was read; try again")
-    gone = {own[0] for own in nodes if hidden.intersection(own[1])}
+    gone = {node[0] for node in nodes if hidden.intersection(node[1])}
     return (
-        [own for own in nodes if own[0] not in gone],
-        [own for own in relationships if gone.isdisjoint(own[:2])],
+        [node for node in nodes if node[0] not in gone],
+        [relationship for relationship in relationships if gone.isdisjoint(relationship[:2])],
         directed,
     )
 
@@ -75,11 +75,11 @@ def graph_from(nodes: list[Any], relationships: list[Any], directed: bool) -> Gr
     for own in relationships:
         by_type.setdefault(own[2], []).append(own)
     for labels, rows in sorted(by_labels.items()):
-        first = assembly.add_nodes(_stack(labels, [own[2] for own in rows]))
+        first = assembly.add_nodes(_stack(labels, [row[2] for row in rows]))
         numbers |= {own[0]: first + i for i, own in enumerate(rows)}
     for kind, rows in sorted(by_type.items()):
-        src, dst = (np.array([numbers[own[side]] for own in rows], np.int32) for side in (0, 1))
+        src, dst = (np.array([numbers[row[side]] for row in rows], np.int32) for side in (0, 1))
         assembly.add_relationships(
-            _stack([kind] * (kind != NO_TYPE), [own[3] for own in rows]), src, dst
+            _stack([kind] * (kind != NO_TYPE), [row[3] for row in rows]), src, dst
         )
     return assembly.finish(directed)[0]

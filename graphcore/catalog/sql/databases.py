@@ -48,7 +48,7 @@ def _column(values: Sequence[Any]) -> pl.Series:
                 return series
         except CONVERSION_ERRORS:
             pass
-    return pl.Series([own if own is None else str(own) for own in values], dtype=pl.String)
+    return pl.Series([value if value is None else str(value) for value in values], dtype=pl.String)
 
 
 def _by_rows(fetch: Callable[[int], Sequence[Sequence[Any]]], width: int) -> pl.DataFrame:
@@ -59,8 +59,8 @@ def _by_rows(fetch: Callable[[int], Sequence[Sequence[Any]]], width: int) -> pl.
     columns = []
     for i in range(width):
         parts = [batch[i] for batch in batches] or [pl.Series()]
-        if len({type(own.dtype) for own in parts} - {pl.Null}) > 1:
-            parts = [own.cast(pl.String) for own in parts]
+        if len({type(part.dtype) for part in parts} - {pl.Null}) > 1:
+            parts = [part.cast(pl.String) for part in parts]
         columns.append(
             pl.concat([own.to_frame(f"c{i}") for own in parts], how="vertical_relaxed").to_series()
         )
@@ -68,7 +68,7 @@ def _by_rows(fetch: Callable[[int], Sequence[Sequence[Any]]], width: int) -> pl.
 
 
 def _refuse_bytes(found: Any, table: str) -> None:
-    for column in (own for own in found.columns if own.type == "string"):
+    for column in (column for column in found.columns if column.type == "string"):
         for row, cell in enumerate(column.cast("binary").to_pylist(), 1):
             if cell and cell.decode(errors="ignore").encode() != cell:
                 raise InputError(f"the table {table}, row {row:,}: {cell!r:.60} is not UTF-8 text")

@@ -25,17 +25,17 @@ class FolderTables(Tables):
     def _find(self, schema: str | None, table: str) -> Path:
         # Only what is listed can be found, so no name leads outside.
         folder = next(
-            (own for own in self._folder.iterdir() if own.name == schema and own.is_dir()),
+            (entry for entry in self._folder.iterdir() if entry.name == schema and entry.is_dir()),
             self._folder,
         )
         entries = [
             own for own in folder.iterdir() if own.is_dir() or format_suffix(own) in _SUFFIXES
         ]
         stems = {
-            own: own.name
-            if own.is_dir()
-            else own.name[: own.name.lower().rindex(format_suffix(own))]
-            for own in entries
+            entry: entry.name
+            if entry.is_dir()
+            else entry.name[: entry.name.lower().rindex(format_suffix(entry))]
+            for entry in entries
         }
         found = [own for own, stem in stems.items() if table in (own.name, stem)]
         found = found or [own for own, stem in stems.items() if stem.casefold() == table.casefold()]

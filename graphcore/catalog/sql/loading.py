@@ -167,7 +167,7 @@ class _Nodes:
         try:
             return (
                 Ids.from_column(as_id_column(keys[0], ""), "")
-                if [own.dtype for own in keys] == [pl.Int64]
+                if [key.dtype for key in keys] == [pl.Int64]
                 else None
             )
         except InputError:
@@ -191,7 +191,7 @@ class _Nodes:
                 keys.with_row_index("row"), given.columns, "left", maintain_order="left"
             )
             found = joined["row"].cast(pl.Int32).fill_null(MISSING).to_numpy()
-        is_given = np.logical_and.reduce([own.is_not_null().to_numpy() for own in columns])
+        is_given = np.logical_and.reduce([column.is_not_null().to_numpy() for column in columns])
         wanted = " and ".join(f"whose {own} is its {other}" for own, other in end.columns.items())
         rows.refuse(
             pl.Series(is_given & (found == MISSING)), f"{self.rows.name} has no row {wanted}"

@@ -18,7 +18,7 @@ def titles_of(clauses: tuple[s.Clause, ...]) -> tuple[str, ...]:
     """Give the columns that checked clauses return."""
     last = clauses[-1]
     return (
-        tuple(own.title for own in last.items)
+        tuple(item.title for item in last.items)
         if isinstance(last, s.Projection) and last.is_final
         else ()
     )
@@ -154,10 +154,10 @@ def _standalone(call: s.CallProcedure, scope: Scope) -> tuple[s.Clause, ...]:
         needed = list(procedure.inputs)[: procedure.required]
         call = replace(call, arguments=tuple(s.Parameter(name, at=call.at) for name in needed))
     items = call.items or tuple(
-        s.Item(s.Variable(own), own, s.Variable(own)) for own in procedure.outputs
+        s.Item(s.Variable(output), output, s.Variable(output)) for output in procedure.outputs
     )
     returned = tuple(
-        s.Item(s.Variable(s.name_of(own)), s.name_of(own), own.variable) for own in items
+        s.Item(s.Variable(s.name_of(item)), s.name_of(item), item.variable) for item in items
     )
     call = replace(call, items=items, has_star=False)
     return (call, s.Projection(True, False, False, returned)) if items else (call,)

@@ -81,7 +81,7 @@ def _typed(tree: s.Expression, scope: Scope, wanted: Kind, title: str) -> Checke
 
 
 def _union(types: list[Type]) -> Kind:
-    return functools.reduce(operator.or_, (own.kind for own in types)) if types else ANY
+    return functools.reduce(operator.or_, (type_.kind for type_ in types)) if types else ANY
 
 
 def check(tree: s.Expression, scope: Scope) -> Checked:
@@ -110,10 +110,10 @@ def check(tree: s.Expression, scope: Scope) -> Checked:
         case s.Call(name):
             return _aggregate(tree, scope) if name in AGGREGATORS else _call(tree, scope)
         case s.Logic(word, operands):
-            checked = tuple(_typed(own, scope, BOOLEAN, word)[0] for own in operands)
+            checked = tuple(_typed(operand, scope, BOOLEAN, word)[0] for operand in operands)
             return replace(tree, operands=checked), Type(BOOLEAN)
         case s.ListOf(items):
-            found = [check(own, scope) for own in items]
+            found = [check(item, scope) for item in items]
             item_kind = _union([type_ for _, type_ in found])
             return replace(tree, items=tuple(item for item, _ in found)), Type(LIST, item_kind)
         case s.MapOf():
@@ -204,7 +204,7 @@ def _aggregate(tree: s.Call, scope: Scope) -> Checked:
         raise QueryError(
             "aggregations cannot nest; compute the inner one in a WITH", "NestedAggregation", own.at
         )
-    if any(own == s.Call("rand", ()) for own in s.walk(arguments)):
+    if any(inner == s.Call("rand", ()) for inner in s.walk(arguments)):
         raise QueryError(
             "rand() cannot be aggregated; compute it in a WITH", "NonConstantExpression", tree.at
         )

@@ -62,7 +62,7 @@ def _named(pattern: s.PathPattern, scope: Scope) -> s.PathPattern:
 
 def check_matched(patterns: tuple[s.PathPattern, ...], scope: Scope) -> tuple[s.PathPattern, ...]:
     """Check the patterns of a MATCH, and bring their variables into scope."""
-    if sum(len(own.nodes) for own in patterns) > MAX_NODES:
+    if sum(len(pattern.nodes) for pattern in patterns) > MAX_NODES:
         raise QueryError(f"a MATCH has at most {MAX_NODES} nodes", "TooDeep", patterns[0].at)
     declared, used = [], set()
     for pattern in patterns:

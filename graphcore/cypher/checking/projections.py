@@ -20,8 +20,8 @@ def check_projection(
 ) -> s.Projection:
     """Check the clause, and leave in scope only its columns and a subquery's `imported` names."""
     written = _with_star(clause, scope)
-    items = tuple(_item(own, scope) for own in written)
-    names = {own.title: s.name_of(own) for own in items}
+    items = tuple(_item(item, scope) for item in written)
+    names = {item.title: s.name_of(item) for item in items}
     if len(names) < len(items):
         repeated = next(own for own in items[::-1] if [i.title for i in items].count(own.title) > 1)
         raise QueryError(
@@ -31,16 +31,16 @@ def check_projection(
         )
 
     both = replace(scope, names=scope.names | names)
-    order = tuple(replace(own, value=expressions.check(own.value, both)[0]) for own in clause.order)
+    order = tuple(replace(key, value=expressions.check(key.value, both)[0]) for key in clause.order)
     where = expressions.condition(clause.where, both)
     if not s.aggregates(items):
         for key in order:
             expressions.refuse_aggregates(key)
     if clause.distinct or s.aggregates(items):
         lost = set(scope.names.values()) - {*names.values(), *imported.values()}
-        order = tuple(replace(own, value=_after_grouping(own.value, items, lost)) for own in order)
+        order = tuple(replace(key, value=_after_grouping(key.value, items, lost)) for key in order)
         where = where and _after_grouping(where, items, lost)
-        items = tuple(_beside_aggregates(own, items, lost) for own in items)
+        items = tuple(_beside_aggregates(item, items, lost) for item in items)
     for own in written:
         if own.variable is None and not clause.is_final:
             raise QueryError(
@@ -59,7 +59,7 @@ def _with_star(clause: s.Projection, scope: Scope) -> tuple[s.Item, ...]:
         return clause.items
     if clause.is_final and not scope.names:
         raise QueryError("RETURN * has no variable to return", "NoVariablesInScope", clause.at)
-    others = sorted(scope.names.keys() - {own.title for own in clause.items})
+    others = sorted(scope.names.keys() - {item.title for item in clause.items})
     return (
         *(s.Item(s.Variable(name), name, s.Variable(name), at=clause.at) for name in others),
         *clause.items,
@@ -104,10 +104,10 @@ def _beside_aggregates(item: s.Item, items: tuple[s.Item, ...], lost: set[str]) 
 
 def _after_grouping(tree: s.Expression, items: tuple[s.Item, ...], lost: set[str]) -> s.Expression:
     """Put an expression of ORDER BY or WHERE in terms of the columns."""
-    columns = {own.value: own.variable for own in items}
+    columns = {item.value: item.variable for item in items}
     result: s.Expression = _substituted(tree, columns)
     computed = s.aggregates(items)
-    hidden = tuple(own for own in s.aggregates(result) if own not in computed)
+    hidden = tuple(aggregate for aggregate in s.aggregates(result) if aggregate not in computed)
     for own in _lost_in(result, lost, s.Aggregate) + _lost_in(hidden, lost):
         raise undefined(own, " after DISTINCT or an aggregation; add what you need as a column")
     if any(s.variables(hidden) & s.variables(own.variable) for own in items if s.aggregates(own)):

@@ -225,7 +225,7 @@ def _floats(name: str, inputs: Inputs) -> tuple[pl.Series, Groups]:
     if (series := _numbers(inputs)) is None:
         # This raises for any value that is no number.
         _by_group(name, NUMBER, len, inputs)
-        series = pl.Series([float(own) for own in inputs.values.values()], dtype=pl.Float64)
+        series = pl.Series([float(value) for value in inputs.values.values()], dtype=pl.Float64)
     return series.cast(pl.Float64), inputs.groups
 
 

@@ -181,8 +181,8 @@ def _in_one_list(values: Column, items: Column) -> Column | None:
         return Constant(False, len(values))
     if len(items) <= _FEW_ITEMS:
         tests = (
-            apply(FUNCTIONS["="], [values, repeated(own, len(values))], len(values))
-            for own in items.values()
+            apply(FUNCTIONS["="], [values, repeated(value, len(values))], len(values))
+            for value in items.values()
         )
         return functools.reduce(lambda a, b: apply(FUNCTIONS["OR"], [a, b], len(values)), tests)
     if isinstance(values, Elements) and isinstance(items, Elements) and values.table is items.table:
@@ -223,7 +223,7 @@ def _logic(operation: Comparison) -> Vector:
 
 
 def _are_plain_truths(*columns: Column) -> bool:
-    return all(isinstance(own, Plain) and own.array.dtype == bool for own in columns)
+    return all(isinstance(column, Plain) and column.array.dtype == bool for column in columns)
 
 
 _negation = either(

@@ -81,7 +81,7 @@ def wrong_type(
 
 def apply(function: Function, arguments: Sequence[Column], size: int) -> Column:
     """Compute a function for each row."""
-    is_single = size == 1 and all(isinstance(own, Constant | Typed) for own in arguments)
+    is_single = size == 1 and all(isinstance(argument, Constant | Typed) for argument in arguments)
     is_constant = (
         size and not function.volatile and all(isinstance(own, Constant) for own in arguments)
     )
@@ -93,7 +93,7 @@ def apply(function: Function, arguments: Sequence[Column], size: int) -> Column:
         if is_constant or value is not None:
             return repeated(value, size)
     if any(isinstance(own, Blend) for own in arguments) and _may_widen(function, arguments):
-        arguments = [widened(own) for own in arguments]
+        arguments = [widened(argument) for argument in arguments]
     if function.vector and (result := function.vector(*arguments)) is not None:
         return result
     if not function.sees_null and any(map(is_all_null, arguments)):
@@ -112,7 +112,7 @@ def apply(function: Function, arguments: Sequence[Column], size: int) -> Column:
 def _may_widen(function: Function, arguments: Sequence[Column]) -> bool:
     """Tell whether the result is the same if integers among floats are floats too."""
     if function.name in ("+", "-", "*", "/", "%"):
-        return any(series_of(own, pl.Float64) is not None for own in arguments)
+        return any(series_of(argument, pl.Float64) is not None for argument in arguments)
     return function.name in ("=", "<>", "<", "<=", ">", ">=") or (
         function.gives == Kind.FLOAT and function.name != "round"
     )
@@ -140,7 +140,7 @@ def _check_types(function: Function, columns: Sequence[list[Any]]) -> None:
         wanted = function.parameter(number)
         for kind in set(map(type, values)):
             if not KIND_OF_CLASS[kind] & wanted:
-                value = next(own for own in values if type(own) is kind)
+                value = next(value for value in values if type(value) is kind)
                 raise wrong_type(function.title, wanted, value, "InvalidArgumentValue")
 
 
@@ -180,7 +180,7 @@ def either(*vectors: Vector) -> Vector:
     """Make a vector form that takes the first of several that applies."""
 
     def vector(*columns: Column) -> Column | None:
-        results = (own(*columns) for own in vectors)
+        results = (vector(*columns) for vector in vectors)
         return next((result for result in results if result is not None), None)
 
     return vector

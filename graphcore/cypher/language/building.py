@@ -97,11 +97,11 @@ def _detail(
 
 
 def _construct(on: Any, *parts: Any) -> s.Construct:
-    clones = tuple(item for own in parts if type(own) is tuple for item in own)
+    clones = tuple(item for part in parts if type(part) is tuple for item in part)
     patterns = tuple(
-        pattern for own in parts if isinstance(own, s.Create) for pattern in own.patterns
+        pattern for part in parts if isinstance(part, s.Create) for pattern in part.patterns
     )
-    items = tuple(item for own in parts if isinstance(own, s.Set) for item in own.items)
+    items = tuple(item for part in parts if isinstance(part, s.Set) for item in part.items)
     return s.Construct(on or (), clones, patterns, items)
 
 
@@ -164,11 +164,11 @@ def _map(*entries: tuple[str, s.Expression]) -> s.MapOf:
 
 def _map_projection(subject: s.Variable, *selectors: Any) -> s.Expression:
     entries = [
-        (own.name, own)
-        if isinstance(own, s.Variable)
-        else (own[0], own[1] or s.Property(subject, own[0]))
-        for own in selectors
-        if own != _STAR
+        (selector.name, selector)
+        if isinstance(selector, s.Variable)
+        else (selector[0], selector[1] or s.Property(subject, selector[0]))
+        for selector in selectors
+        if selector != _STAR
     ]
     if len(entries) < len(selectors):
         return s.Call("WITH ALL OF", (subject, _map(*entries)))

@@ -39,7 +39,7 @@ _CLOSERS = {"RPAR": ")", "RSQB": "]", "RBRACE": "}", "END": "END", "THEN": "THEN
 def _grammar() -> tuple[Lark, dict[str, str]]:
     text = Path(__file__).with_name("grammar.lark").read_text()
     parser = Lark(text, start="statement", parser="lalr", lexer="basic", propagate_positions=True)
-    return parser, {own.pattern.value: own.name for own in parser.terminals}
+    return parser, {terminal.pattern.value: terminal.name for terminal in parser.terminals}
 
 
 def parse(text: str) -> Statement | Command:
@@ -97,6 +97,6 @@ def _explained(
 def _check_depth(statement: Syntax) -> None:
     level: list[Syntax] = [statement]
     for _ in range(MAX_DEPTH):
-        if not (level := [child for own in level for child in children(own)]):
+        if not (level := [child for tree in level for child in children(tree)]):
             return
     raise QueryError(f"expressions nest at most {MAX_DEPTH} deep", "TooDeep", level[0].at)

@@ -425,18 +425,18 @@ def rebuilt(tree: Tree, change: Callable[[Any], Any]) -> Tree:
 
 def variables(tree: Any) -> frozenset[str]:
     """Give the names of all the variables in a tree, whether it declares them or not."""
-    return frozenset(own.name for own in walk(tree) if isinstance(own, Variable))
+    return frozenset(inner.name for inner in walk(tree) if isinstance(inner, Variable))
 
 
 def aggregates(tree: Any) -> list[Aggregate]:
     """List the aggregations of a tree's own, which those of a subquery are not."""
-    return [own for own in walk(tree, (Aggregate, Subquery)) if isinstance(own, Aggregate)]
+    return [inner for inner in walk(tree, (Aggregate, Subquery)) if isinstance(inner, Aggregate)]
 
 
 def conjuncts(condition: Expression | None) -> tuple[Expression, ...]:
     """Split a condition at its ANDs."""
     if isinstance(condition, Logic) and condition.operator == "AND":
-        return tuple(part for own in condition.operands for part in conjuncts(own))
+        return tuple(part for operand in condition.operands for part in conjuncts(operand))
     return () if condition is None else (condition,)
 
 

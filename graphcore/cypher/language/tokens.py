@@ -47,7 +47,7 @@ def _stray(character: str, at: int) -> QueryError:
 
 
 def _significant(text: str) -> list[re.Match[str]]:
-    return [own for own in _TOKEN.finditer(text) if own.lastgroup != "SKIPPED"]
+    return [found for found in _TOKEN.finditer(text) if found.lastgroup != "SKIPPED"]
 
 
 def ends_statement(text: str) -> bool:
@@ -57,9 +57,9 @@ def ends_statement(text: str) -> bool:
 
 def split_statements(script: str) -> list[str]:
     """Cut a script at its semicolons, leaving out what is empty."""
-    cuts = [0, *(own.end() for own in _significant(script) if own[0] == ";"), len(script)]
+    cuts = [0, *(token.end() for token in _significant(script) if token[0] == ";"), len(script)]
     parts = (script[start:end].strip() for start, end in itertools.pairwise(cuts))
-    return [part for part in parts if any(own[0] != ";" for own in _significant(part))]
+    return [part for part in parts if any(token[0] != ";" for token in _significant(part))]
 
 
 class Tokens:

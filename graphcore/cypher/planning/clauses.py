@@ -83,15 +83,15 @@ class Planner:
 
 def _declared(tree: s.Syntax) -> set[str]:
     parts = (own for own in s.walk(tree) if isinstance(own, s.NodePattern | s.RelationshipPattern))
-    return {s.name_of(own) for own in parts if own.is_new}
+    return {s.name_of(part) for part in parts if part.is_new}
 
 
 def _computed(items: list[s.Item]) -> Iterator[p.Step]:
-    return (p.Compute(s.name_of(own), own.value) for own in items if own.value != own.variable)
+    return (p.Compute(s.name_of(item), item.value) for item in items if item.value != item.variable)
 
 
 def _projection(clause: s.Projection, is_volatile: bool) -> Iterator[p.Step]:
-    keys = [own for own in clause.items if not s.aggregates(own)]
+    keys = [item for item in clause.items if not s.aggregates(item)]
     yield from _computed(keys)
     found = dict.fromkeys(s.aggregates((clause.items, clause.order)))
     names = {own: s.Variable(f"#{clause.at}#{i}") for i, own in enumerate(found)}
@@ -101,7 +101,7 @@ def _projection(clause: s.Projection, is_volatile: bool) -> Iterator[p.Step]:
 
     if names or clause.distinct:
         key_names = tuple(dict.fromkeys(map(s.name_of, keys)))
-        values = tuple(own.value for own in keys)
+        values = tuple(key.value for key in keys)
         roots = s.variables(values) - set(key_names)
         root = (
             min(roots) if len(roots) == len(s.variables(values)) == 1 and not is_volatile else None
@@ -110,7 +110,7 @@ def _projection(clause: s.Projection, is_volatile: bool) -> Iterator[p.Step]:
         yield p.Group(
             key_names, tuple(own.name for own in names.values()), tuple(names), root, has_id
         )
-        yield from _computed([finished(own) for own in clause.items if s.aggregates(own)])
+        yield from _computed([finished(item) for item in clause.items if s.aggregates(item)])
     if clause.order:
         yield p.Sort(tuple(map(finished, clause.order)))
     if clause.skip or clause.limit:

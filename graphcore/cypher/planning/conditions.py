@@ -16,15 +16,15 @@ _FLIPPED = {"=": "=", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
 
 def free_variables(tree: s.Expression) -> frozenset[str]:
     """Give the variables that an expression reads from its row."""
-    loops = (own for own in s.walk(tree) if isinstance(own, s.Each | s.Reduce))
+    loops = (inner for inner in s.walk(tree) if isinstance(inner, s.Each | s.Reduce))
     return s.variables(tree) - s.variables(
-        tuple((own.variable, getattr(own, "total", None)) for own in loops)
+        tuple((loop.variable, getattr(loop, "total", None)) for loop in loops)
     )
 
 
 def has_subplan(tree: s.Expression) -> bool:
     """Tell an expression with a subquery, which is costly to compute."""
-    return any(isinstance(own, Subplan) for own in s.walk(tree))
+    return any(isinstance(inner, Subplan) for inner in s.walk(tree))
 
 
 def sides(condition: s.Expression) -> Iterator[tuple[s.Expression, str, s.Expression]]:
@@ -91,8 +91,8 @@ def length_caps(edge: Edge, pattern: Pattern) -> Conditions:
     ]
     return tuple(
         right
-        for own in pattern.conditions
-        for left, sign, right in sides(own)
+        for condition in pattern.conditions
+        for left, sign, right in sides(condition)
         if left in lengths and sign in ("<", "<=", "=") and not s.variables(right)
     )
 

@@ -231,7 +231,7 @@ class _Search:
                 if sign == "=" and c.free_variables(value):
                     joins.append((own, value))
         tests = [self._conditions[i] for i in order.waiting if self._is_label(i, name)]
-        labels = "".join(show_labels(own.test) for own in tests if isinstance(own, s.HasLabels))
+        labels = "".join(show_labels(test.test) for test in tests if isinstance(test, s.HasLabels))
         order, node, share = self._candidates(order, name, kinds)
         order = order._replace(cost=order.cost + _START_COST + size * _SCAN_COST * len(node.where))
         if joins:
@@ -253,7 +253,7 @@ class _Search:
     def _may_count(self, order: Order, *names: str) -> bool:
         order = order._replace(bound=order.bound | set(names))
         return self._demand.repeats != p.Repeats.LISTED and not any(
-            self._is_read(order, own) for own in names
+            self._is_read(order, name) for name in names
         )
 
     def _keeps(self, order: Order, edge: Edge) -> bool:
@@ -355,7 +355,7 @@ class _Search:
     def _shortest(self, order: Order, edge: Edge) -> Order:
         # Rows with one source follow each other if that was bound first, and can share a search.
         first = next(
-            (own for own in order.steps if isinstance(own, m.Scan | m.Seek | m.Given)), None
+            (step for step in order.steps if isinstance(step, m.Scan | m.Seek | m.Given)), None
         )
         if (
             edge.target in getattr(first, "nodes", ())
@@ -365,7 +365,7 @@ class _Search:
         caps, through = c.length_caps(edge, self._pattern), self._through[edge.name]
         found = order._replace(steps=(), estimates=(), bound=order.bound | {edge.name})
         tested = self._settled(self._apart(found, edge), is_whole=not self._open(found))
-        tests = tested.steps if any(isinstance(own, p.Filter) for own in tested.steps) else ()
+        tests = tested.steps if any(isinstance(step, p.Filter) for step in tested.steps) else ()
         order = order.then(m.Shortest(edge, through, True, caps, tests), 1, _PATH_COST, edge.name)
         return order._replace(waiting=tested.waiting)
 

@@ -89,14 +89,14 @@ class Pattern:
 
 def path_of(pattern: s.PathPattern) -> PathOf:
     """Give the expression for a named path."""
-    steps = tuple(s.Variable(s.name_of(own)) for own in pattern.relationships)
+    steps = tuple(s.Variable(s.name_of(relationship)) for relationship in pattern.relationships)
     return PathOf(s.Variable(s.name_of(pattern.nodes[0])), steps)
 
 
 def pattern_of(patterns: tuple[s.PathPattern, ...], where: s.Expression | None) -> Pattern:
     """Take the patterns of one clause apart."""
     edges, paths, conditions = [], {}, []
-    parts = [part for own in patterns for part in own.parts]
+    parts = [part for pattern in patterns for part in pattern.parts]
     for pattern in patterns:
         steps = list(path_of(pattern).steps)
         for i, own in enumerate(pattern.relationships):
@@ -118,7 +118,7 @@ def pattern_of(patterns: tuple[s.PathPattern, ...], where: s.Expression | None) 
         if pattern.variable:
             paths[pattern.variable.name] = replace(path_of(pattern), steps=tuple(steps))
     return Pattern(
-        tuple(dict.fromkeys(s.name_of(own) for own in parts if isinstance(own, s.NodePattern))),
+        tuple(dict.fromkeys(s.name_of(part) for part in parts if isinstance(part, s.NodePattern))),
         tuple(edges),
         paths,
         (
@@ -126,7 +126,7 @@ def pattern_of(patterns: tuple[s.PathPattern, ...], where: s.Expression | None) 
             *(test for part in parts for test in _conditions(part)),
             *map(_as_membership, s.conjuncts(where)),
         ),
-        frozenset(map(s.name_of, parts)) - {s.name_of(own) for own in parts if own.is_new},
+        frozenset(map(s.name_of, parts)) - {s.name_of(part) for part in parts if part.is_new},
     )
 
 
@@ -134,9 +134,9 @@ def _as_membership(condition: s.Expression) -> s.Expression:
     """Write ``x = a OR x = b`` as ``x IN [a, b]``, which an index can answer."""
     if isinstance(condition, s.Logic) and condition.operator == "OR":
         pairs = [
-            own.arguments
-            for own in condition.operands
-            if isinstance(own, s.Call) and own.name == "="
+            operand.arguments
+            for operand in condition.operands
+            if isinstance(operand, s.Call) and operand.name == "="
         ]
         is_plain = not may_divide_by_zero(condition)
         if (
@@ -153,7 +153,7 @@ def _as_membership(condition: s.Expression) -> s.Expression:
 def may_divide_by_zero(tree: s.Expression) -> bool:
     """Tell an expression that earlier conditions may be there to guard."""
     calls = (own for own in s.walk(tree) if isinstance(own, s.Call) and own.name in ("/", "%"))
-    return any(not isinstance(own.arguments[1], s.Literal) for own in calls)
+    return any(not isinstance(call.arguments[1], s.Literal) for call in calls)
 
 
 def _conditions(part: s.NodePattern | s.RelationshipPattern) -> list[s.Expression]:

@@ -49,7 +49,7 @@ def push_filter_into_match(first: p.Step, second: p.Step) -> p.Steps | None:
 def join_call_on_node(first: p.Step, second: p.Step) -> p.Steps | None:
     """Look a node up in an algorithm's result, instead of pairing each row with all of it."""
     if isinstance(first, p.Call) and first.on is None and isinstance(second, p.Filter):
-        nodes = [own.variable for own in first.call.items if own.title == "node"]
+        nodes = [item.variable for item in first.call.items if item.title == "node"]
         for own, sign, value in sides(second.condition):
             if (
                 sign == "="
@@ -136,7 +136,7 @@ def _demand_before(step: p.Step, after: p.Demand) -> p.Demand:
 
 
 def _demand_of_group(group: p.Group) -> p.Demand:
-    plain = [own for own in group.aggregates if not own.distinct]
+    plain = [aggregate for aggregate in group.aggregates if not aggregate.distinct]
     counts = [
         own for own in plain if own.name == "count" and isinstance(own.arguments[0], s.Variable)
     ]

@@ -71,7 +71,7 @@ class Statistics:
     def share(self, node: Candidates) -> float:
         """Estimate the share of candidates that pass their conditions."""
         if node not in self._shares:
-            cheap = tuple(own for own in node.where if not has_subplan(own))
+            cheap = tuple(condition for condition in node.where if not has_subplan(condition))
             # Without edges or joins there is no order to choose.
             sampled = (
                 self._sample(node._replace(where=cheap))
@@ -100,8 +100,8 @@ class Statistics:
             if {a.link.direction, own.link.direction} != {"in", "out"}
         ]
         return any(
-            self.kinds[a.source] & self.kinds[own.source]
-            and self.kinds[a.target] & self.kinds[own.target]
-            and (has_loops or (a.target != own.source and a.source != own.target))
-            for own in ways
+            self.kinds[a.source] & self.kinds[way.source]
+            and self.kinds[a.target] & self.kinds[way.target]
+            and (has_loops or (a.target != way.source and a.source != way.target))
+            for way in ways
         )

@@ -107,12 +107,12 @@ def _partial(step: p.Group, chunk: Chunk) -> _Partial:
 
 
 def _merged(step: p.Group, parts: list[_Partial]) -> _Partial:
-    parts = [own for own in parts if own.keys.size] or parts[:1]
+    parts = [part for part in parts if part.keys.size] or parts[:1]
     if len(parts) == 1:
         return parts[0]
-    keys = joined([own.keys for own in parts])
+    keys = joined([part.keys for part in parts])
     groups = _groups(step, keys)
-    offsets, inputs = offsets_of(np.array([own.keys.size for own in parts])), []
+    offsets, inputs = offsets_of(np.array([part.keys.size for part in parts])), []
     for i, tree in enumerate(step.aggregates):
         own = [part.inputs[i] for part in parts]
         codes = [

@@ -36,7 +36,7 @@ def _call(step: p.Call, chunk: Chunk) -> Chunks:
         yield chunk
         return
     outputs: dict[str, Column] = {
-        s.name_of(item): concat([own[item.title] for own in results] or [pack([])])
+        s.name_of(item): concat([result[item.title] for result in results] or [pack([])])
         for item in call.items
     }
     offsets = offsets_of(np.array([len(next(iter(own.values()))) for own in results], np.int64))

@@ -184,13 +184,13 @@ def joined(chunks: list[Chunk]) -> Chunk:
     first = chunks[0]
     if len(chunks) == 1:
         return first
-    columns = {name: concat([own[name] for own in chunks]) for name in first._columns}
-    return Chunk(first.context, sum(own.size for own in chunks), columns)
+    columns = {name: concat([chunk[name] for chunk in chunks]) for name in first._columns}
+    return Chunk(first.context, sum(chunk.size for chunk in chunks), columns)
 
 
 def gathered(chunks: Iterable[Chunk], names: Iterable[str]) -> Chunk:
     """Read all rows into one chunk."""
-    return joined([own.only(names) for own in chunks])
+    return joined([chunk.only(names) for chunk in chunks])
 
 
 def in_chunks(whole: Chunk) -> Chunks:

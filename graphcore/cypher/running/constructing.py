@@ -45,12 +45,12 @@ def _from(step: p.From, chunk: Chunk) -> Iterable[Chunk]:
 
 def _direction(sources: list[Store]) -> bool:
     """Give the direction that the relationships of some graphs share."""
-    directions = {own.topology.directed for own in sources if own.relationships.count}
+    directions = {source.topology.directed for source in sources if source.relationships.count}
     if len(directions) > 1:
         raise InputError(
             "a graph cannot have both directed and undirected edges; use to_directed()"
         )
-    return directions.pop() if directions else all(own.topology.directed for own in sources)
+    return directions.pop() if directions else all(source.topology.directed for source in sources)
 
 
 def graph_answer(plan: p.Plan, start: Chunk) -> Store:

@@ -75,7 +75,7 @@ def entries(column: Column) -> Iterator[tuple[str, Array, Column]]:
             yield key, (rows := np.flatnonzero(values.present())), values.take(rows)
     else:
         require(column, MAP | ELEMENT, "a set of properties")
-        maps = [{} if own is None else properties_of(own) for own in column.values()]
+        maps = [{} if value is None else properties_of(value) for value in column.values()]
         for key in dict.fromkeys(key for own in maps for key in own):
             having = [row for row, own in enumerate(maps) if key in own]
             yield key, np.array(having), pack([maps[row][key] for row in having])
@@ -107,7 +107,7 @@ class Creator:
     def create(self, patterns: tuple[s.PathPattern, ...]) -> Chunk:
         """Create the new parts of some patterns, and give the rows with their variables."""
         for pattern in patterns:
-            nodes = [self._node(own) for own in pattern.nodes]
+            nodes = [self._node(node) for node in pattern.nodes]
             for i, own in enumerate(pattern.relationships):
                 src, dst = nodes[i : i + 2][:: -1 if own.direction == "in" else 1]
                 if own.is_new:
@@ -151,7 +151,7 @@ class Creator:
         chunk, graph = self._chunk, self._graph
         budget.check(32 * chunk.size)
         sources = [evaluate(own, chunk) for own in (part.original, part.properties) if own]
-        found = [entry for own in sources for entry in entries(own)]
+        found = [entry for source in sources for entry in entries(source)]
         if part.original:
             kinds = _copied_kinds(sources[0], table, names)
         else:

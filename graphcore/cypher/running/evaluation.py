@@ -87,7 +87,7 @@ def _call(name: str, chunk: Chunk, *arguments: Column) -> Column:
 def _function(tree: s.Call, chunk: Chunk) -> Column:
     if tree.name == "coalesce":
         return _coalesce(tree, chunk)
-    return _call(tree.name, chunk, *[evaluate(own, chunk) for own in tree.arguments])
+    return _call(tree.name, chunk, *[evaluate(argument, chunk) for argument in tree.arguments])
 
 
 def _property(tree: s.Property, chunk: Chunk) -> Column:
@@ -106,7 +106,7 @@ def _has_labels(tree: s.HasLabels, chunk: Chunk) -> Column:
     def passes(own: Element) -> bool:
         return bool(own.table.are_of(own.table.kinds_with(tree.test), np.array([own.position]))[0])
 
-    return pack([own and passes(own) for own in subject.values()])
+    return pack([value and passes(value) for value in subject.values()])
 
 
 def _logic(tree: s.Logic, chunk: Chunk) -> Column:
@@ -213,7 +213,7 @@ def _reduce(tree: s.Reduce, chunk: Chunk) -> Column:
 
 
 def _path(tree: PathOf, chunk: Chunk) -> Column:
-    table, steps = chunk.graph.relationships, [chunk[own.name] for own in tree.steps]
+    table, steps = chunk.graph.relationships, [chunk[step.name] for step in tree.steps]
     parts = [own if isinstance(own, Lists) else Lists.of(np.ones(chunk.size), own) for own in steps]
     none = Lists.of(np.zeros(chunk.size), Elements(table, np.empty(0, np.int32)))
     lists = end_to_end(parts) if len(parts) > 1 else (*parts, none)[0]

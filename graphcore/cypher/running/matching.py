@@ -142,7 +142,7 @@ def scanned(node: m.Candidates, context: Context) -> Chunks:
 
 def all_scanned(node: m.Candidates, context: Context) -> Vertices:
     """Give the positions of all the candidates that pass."""
-    return np.concatenate([own.positions(node.name) for own in scanned(node, context)])
+    return np.concatenate([chunk.positions(node.name) for chunk in scanned(node, context)])
 
 
 def _paired(
@@ -238,7 +238,7 @@ def _seek(step: m.Seek, chunk: Chunk) -> Chunks:
     lists = as_lists(values, "IN") if step.is_list else None
     parts = list(_named(step, values if lists is None else lists.flat(), chunk.context))
     rows, nodes = (
-        np.concatenate([np.empty(0, np.int32), *(own[i] for own in parts)], dtype=np.int32)
+        np.concatenate([np.empty(0, np.int32), *(part[i] for part in parts)], dtype=np.int32)
         for i in (0, 1)
     )
     found = np.flatnonzero(table.are_of(step.node.kinds, nodes))

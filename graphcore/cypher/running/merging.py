@@ -51,7 +51,7 @@ def _is_by_key(step: p.Merge, chunk: Chunk) -> bool:
     wanted = list(_wanted(clause.pattern))
     values = tuple(value for _, _, value in wanted)
     # Properties of the rows' own maps are no part of the graph.
-    of_graph = tuple(own for own in values if not _is_from_map(own, chunk))
+    of_graph = tuple(value for value in values if not _is_from_map(value, chunk))
     if s.variables(values) & found or may_see(of_graph, items) or any(map(has_subplan, values)):
         return False
     return all(_leaves_alone(item, step, wanted, chunk) for item in items)
@@ -139,7 +139,7 @@ def _merged(step: p.Merge, chunk: Chunk) -> Chunk:
     is_unmatched[matched] = False
     unmatched = np.flatnonzero(is_unmatched)
     # The first row with each key creates, and the others then match that.
-    groups = group([own.take(unmatched) for own in keys], len(unmatched))
+    groups = group([key.take(unmatched) for key in keys], len(unmatched))
     created = (
         Creator(chunk.take(unmatched[groups.firsts])).create((clause.pattern,))
         if len(unmatched)

@@ -17,7 +17,7 @@ def run_subplan(tree: p.Subplan, chunk: Chunk) -> Column:
     counts, results = np.zeros(chunk.size, np.int64), []
     steps = [step for branch in tree.plan.branches for step in branch.steps]
     if tree.plan.keeps_repeats and not any(
-        isinstance(own, p.Group | p.Sort | p.Slice) for own in steps
+        isinstance(step, p.Group | p.Sort | p.Slice) for step in steps
     ):
         start = chunk.weighed(None)
         for found in (own for branch in tree.plan.branches for own in flow(branch.steps, start)):
@@ -39,5 +39,5 @@ def _count_for(plan: p.Plan, row: Chunk) -> int:
     start.context = replace(row.context, argument=row)
     if not plan.keeps_repeats:
         return answer(plan, start).size
-    chunks = (own for branch in plan.branches for own in flow(branch.steps, start))
+    chunks = (chunk for branch in plan.branches for chunk in flow(branch.steps, start))
     return sum(own.size if own.weights is None else int(own.weights.sum()) for own in chunks)

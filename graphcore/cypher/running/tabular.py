@@ -70,7 +70,7 @@ def _sort(step: p.Sort, chunks: Chunks) -> Chunks:
     kept, held = [*names, *step.demand.names], list[Chunk]()
 
     def ordered(chunk: Chunk, most: int | None) -> Chunk:
-        descending = [own.descending for own in step.keys]
+        descending = [key.descending for key in step.keys]
         return chunk.take(sorted_rows([chunk[name] for name in names], descending, most))
 
     for chunk in chunks:
@@ -79,7 +79,7 @@ def _sort(step: p.Sort, chunks: Chunks) -> Chunks:
             {name: evaluate(own.value, chunk) for name, own in zip(names, step.keys, strict=True)}
         )
         held.append((chunk if most is None else ordered(chunk, most)).only(kept))
-        if most is not None and sum(own.size for own in held) > 2 * most + CHUNK_ROWS:
+        if most is not None and sum(part.size for part in held) > 2 * most + CHUNK_ROWS:
             held = [ordered(joined(held), most).only(kept)]
     is_sorted = len(held) == 1 and most is not None
     yield from in_chunks(held[0] if is_sorted else ordered(joined(held), most))

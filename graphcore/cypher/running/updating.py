@@ -63,8 +63,8 @@ def _doomed(tree: s.Expression, chunk: Chunk) -> list[tuple[ElementTable, Vertic
     else:
         require(column, ELEMENT | PATH, "DELETE")
         whole = (
-            (*own.relationships, *own.nodes) if isinstance(own, Path) else (own,)
-            for own in column.values()
+            (*value.relationships, *value.nodes) if isinstance(value, Path) else (value,)
+            for value in column.values()
         )
         parts = [pack([element for own in whole for element in own])]
     return [own for part in parts for own in by_table(part, ELEMENT, "DELETE")]
@@ -77,23 +77,23 @@ def subject_of(item: s.Assignment) -> s.Expression:
 
 def may_see(trees: object, items: tuple[s.Assignment, ...]) -> bool:
     """Tell whether expressions could read what some items write."""
-    keys = {own.target.key if isinstance(own.target, s.Property) else None for own in items}
+    keys = {item.target.key if isinstance(item.target, s.Property) else None for item in items}
     return any(
-        (isinstance(own, s.Property) and bool(keys & {own.key, None}))
-        or (isinstance(own, s.HasLabels) and None in keys)
+        (isinstance(inner, s.Property) and bool(keys & {inner.key, None}))
+        or (isinstance(inner, s.HasLabels) and None in keys)
         or (
-            isinstance(own, s.Call)
-            and own.name in ("[]", "properties", "keys", "labels", "WITH ALL OF")
+            isinstance(inner, s.Call)
+            and inner.name in ("[]", "properties", "keys", "labels", "WITH ALL OF")
         )
-        or isinstance(own, p.Subplan)
-        for own in s.walk(trees)
+        or isinstance(inner, p.Subplan)
+        for inner in s.walk(trees)
     )
 
 
 def assign(items: tuple[s.Assignment, ...], chunk: Chunk, graph: Store) -> None:
     """Apply SET. Where rows change the same thing and read it too, they take turns."""
     turns = np.zeros(chunk.size, np.int64)
-    if chunk.size > 1 and may_see(tuple(own.value for own in items), items):
+    if chunk.size > 1 and may_see(tuple(item.value for item in items), items):
         turns = _turns([evaluate(own, chunk) for own in dict.fromkeys(map(subject_of, items))])
     order, start = np.argsort(turns, kind="stable"), 0
     for count in np.bincount(turns).tolist():

@@ -58,7 +58,7 @@ def _passable(step: m.Walk, context: Context) -> Array:
     def passes(test: s.Each, elements: Elements) -> Flags:
         assert test.where is not None
         whole = Chunk(context, len(elements), {test.variable.name: elements})
-        return np.concatenate([holds(test.where, own) for own in in_chunks(whole)])
+        return np.concatenate([holds(test.where, chunk) for chunk in in_chunks(whole)])
 
     for test in step.through:
         if test.source == m.RELATIONSHIPS:
@@ -85,7 +85,7 @@ def _relationships(step: m.Walk, chunk: Chunk, trails: Trails, *, is_backward: b
 
 def _lengths(step: m.Walk, chunk: Chunk) -> tuple[int, int | None]:
     least, most = step.edge.lengths or (1, 1)
-    for cap in (constant(own, chunk) for own in step.caps):
+    for cap in (constant(cap, chunk) for cap in step.caps):
         if type(cap) in NUMBER_CLASSES and math.isfinite(cap):
             most = max(0, int(cap if most is None else min(cap, most)))
     return least, most

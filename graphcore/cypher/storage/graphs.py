@@ -122,7 +122,7 @@ class Assembly:
         if firsts != sorted(firsts):
             src, dst = gather(vertex_of, src), gather(vertex_of, dst)
         properties = Properties(tuple(rename_reserved(own.frame, ("src", "dst")) for own in edges))
-        types = tuple(next(iter(own.names), None) for own in edges)
+        types = tuple(next(iter(stack.names), None) for stack in edges)
         topology = Topology(src, dst, count, directed)
         return Graph(Parts(index, topology, Properties(tables), properties, types)), vertex_of
 
@@ -131,8 +131,8 @@ def _merged(stacks: list[Stack]) -> pl.DataFrame:
     if len(stacks) == 1:
         return stacks[0].frame
     try:
-        whole = append_rows(*(own.frame for own in stacks))
-        for column in (column for own in stacks for column in own.frame):
+        whole = append_rows(*(stack.frame for stack in stacks))
+        for column in (column for stack in stacks for column in stack.frame):
             if (
                 column.dtype.is_integer()
                 and whole[column.name].dtype.is_float()

@@ -49,7 +49,7 @@ class Store:
         _check_edge_count(graph.num_edges)
         self.base, index = graph.derived(graph.parts), graph.index
         columns = [{own.name: own for own in table} for table in graph.vertex_properties.tables]
-        self._has_own_ids = not any(GIVEN_ID in own for own in columns)
+        self._has_own_ids = not any(GIVEN_ID in table for table in columns)
         columns = [
             {"id": own.pop(GIVEN_ID, ids.series), **own}
             for own, ids in zip(columns, index.ids, strict=True)
@@ -204,7 +204,7 @@ class Store:
         for kind in np.unique(before):
             labels = dict.fromkeys((*self.nodes.kinds[kind], *added))
             becomes[kind] = self.nodes.kind_named(
-                tuple(own for own in labels if own not in removed)
+                tuple(label for label in labels if label not in removed)
             )
         if len(changed := np.unique(positions[becomes[before] != before])):
             self.nodes.relabel(positions, becomes[before])

@@ -321,7 +321,7 @@ class Maps(Column):
     def values(self) -> list[Any]:
         budget.check(4 * PYTHON_BYTES * len(self))
         rows = zip(
-            self.filled.tolist(), *(own.values() for own in self.fields.values()), strict=True
+            self.filled.tolist(), *(column.values() for column in self.fields.values()), strict=True
         )
         return [
             dict(zip(self.fields, row, strict=True)) if is_map else None for is_map, *row in rows

@@ -50,8 +50,8 @@ def concat(columns: Sequence[Column]) -> Column:
     if isinstance(like, Blend) or any(_shape(part) != _shape(like) for part in typed):
         numbers = [as_blend(_FLOATS.nulls(len(own)) if is_all_null(own) else own) for own in parts]
         if len(blends := [own for own in numbers if own is not None]) == len(parts):
-            floats = Typed(pl.concat([own.floats.series for own in blends], rechunk=True))
-            return Blend(floats, np.concatenate([own.is_integer for own in blends]))
+            floats = Typed(pl.concat([blend.floats.series for blend in blends], rechunk=True))
+            return Blend(floats, np.concatenate([blend.is_integer for blend in blends]))
         return pack([value for part in parts for value in part.values()])
     same: list[Any] = [
         part if _shape(part) == _shape(like) else like.take_or_null(np.full(len(part), NULL))

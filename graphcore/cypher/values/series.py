@@ -57,17 +57,17 @@ def list_series(sizes: Any, items: pl.Series) -> pl.Series:
 def as_one_type(values: list[Any]) -> pl.Series | None:
     """Give values that are nearly alike in one series, if each keeps its size or its instant."""
     known = [value for value in values if value is not None]
-    if all(type(own) is int and 0 <= own < 2**64 for own in known):
+    if all(type(value) is int and 0 <= value < 2**64 for value in known):
         return pl.Series(values, dtype=pl.UInt64)
     if all(type(v) is float or (type(v) is int and abs(v) <= MOST_EXACT_FLOAT) for v in known):
         return pl.Series(values, dtype=pl.Float64)
-    if all(type(own) is bytes for own in known):
+    if all(type(value) is bytes for value in known):
         return pl.Series(values, dtype=pl.Binary)
-    if all(type(own) is Instant and own.form == "datetime" for own in known):
-        return temporal_series([own and Instant.at(own.utc_nanos) for own in values])
-    if all(type(own) is Duration and not own.months for own in known):
+    if all(type(value) is Instant and value.form == "datetime" for value in known):
+        return temporal_series([value and Instant.at(value.utc_nanos) for value in values])
+    if all(type(value) is Duration and not value.months for value in known):
         return temporal_series(
-            [own and Duration(nanos=own.days * DAY + own.nanos) for own in values]
+            [value and Duration(nanos=value.days * DAY + value.nanos) for value in values]
         )
     return None
 
