@@ -42,7 +42,7 @@ class FolderTables(Tables):
         if len(found) > 1:
             raise InputError(
                 f"the table {table} could be {' or '.join(sorted(own.name for own in found))}; "
-                "write one in backquotes"
+                "write one in backticks"
             )
         if not found:
             raise MissingFileError(
