@@ -58,14 +58,13 @@ class FolderSource(Source):
         return self.path / f"{'%2E' + spelling[1:] if spelling[0] == '.' else spelling}{suffix}"
 
     def _entries(self, pattern: str) -> dict[str, Path]:
-        found = ((own.relative_to(self.path).parts[0], own) for own in self.path.glob(pattern))
+        found = ((path.relative_to(self.path).parts[0], path) for path in self.path.glob(pattern))
         return {unquote(entry.rpartition(".")[0]): own for entry, own in found if entry[0] != "."}
 
     def _files(self) -> dict[str, Path]:
         """Give the file that tells each graph, and that changes when the graph does."""
-        return self._entries(f"*{_TABLES}/{table_folders.DESCRIPTION}") | self._entries(
-            f"*{_NATIVE}"
-        )
+        tables = self._entries(f"*{_TABLES}/{table_folders.DESCRIPTION}")
+        return tables | self._entries(f"*{_NATIVE}")
 
     def names(self) -> list[str]:
         return sorted(self._files())
@@ -93,9 +92,19 @@ class FolderSource(Source):
                 f"cannot change the folder {self.path}: {error.strerror or error}"
             ) from error
 
+    def _refuse_other_case(self, name: str, *files: Path) -> None:
+        """Keep a new name from replacing another, on a file system that ignores case."""
+        if any(file.exists() for file in files):
+            raise InputError(
+                f"{self.path} has a name that differs from {name!r} only in case, "
+                "which it cannot tell apart; choose another"
+            )
+
     def store(self, name: str, graph: Graph) -> None:
         with self._changing():
-            old = self._files().get(name)
+            if (old := self._files().get(name)) is None:
+                tables = self._entry(name, _TABLES) / table_folders.DESCRIPTION
+                self._refuse_other_case(name, self._entry(name, _NATIVE), tables)
             if self.format == "gxg":
                 write(graph, new := self._entry(name, _NATIVE))
             else:
@@ -117,11 +126,14 @@ class FolderSource(Source):
 
     def store_view(self, name: str, text: str | None) -> None:
         with self._changing():
+            views = self._entries(f"*{_VIEW}")
             if text is None:
-                self._entries(f"*{_VIEW}")[name].unlink()
-            else:
-                with replacing(self._entry(name, _VIEW), durable=True) as file:
-                    file.write(text.encode())
+                views[name].unlink()
+                return
+            if name not in views:
+                self._refuse_other_case(name, self._entry(name, _VIEW))
+            with replacing(self._entry(name, _VIEW), durable=True) as file:
+                file.write(text.encode())
 
 
 def _remove(file: Path) -> None:

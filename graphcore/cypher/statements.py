@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 
 from graphcore.cypher import budget
 from graphcore.cypher.advice import nearest
-from graphcore.cypher.checking.clauses import check_query, misplaced
+from graphcore.cypher.checking.clauses import check_query
 from graphcore.cypher.checking.scope import Notes, Scope
 from graphcore.cypher.explaining import explained
+from graphcore.cypher.faults import misplaced, missing_parameter
 from graphcore.cypher.language import syntax as s
 from graphcore.cypher.language.parsing import parse
 from graphcore.cypher.language.tokens import MAX_NESTING
@@ -27,7 +28,7 @@ from graphcore.cypher.running.constructing import graph_answer
 from graphcore.cypher.running.pipeline import answer
 from graphcore.cypher.storage.store import Store
 from graphcore.cypher.values.columns import Column
-from graphcore.cypher.values.joining import depth_of
+from graphcore.cypher.values.inspecting import depth_of
 from graphcore.cypher.values.series import from_series
 from graphcore.errors import InputTypeError, QueryError, QueryWarning
 
@@ -47,7 +48,7 @@ class Statement(NamedTuple):
     @property
     def returns_rows(self) -> bool:
         """Whether its result has columns."""
-        return bool(self.mode or any(own.columns for own in self.plan.branches))
+        return bool(self.mode or any(branch.columns for branch in self.plan.branches))
 
     @property
     def changes_graph(self) -> bool:
@@ -102,15 +103,13 @@ def _check_command(command: s.Command, plan: p.Plan, notes: Notes) -> None:
         raise misplaced(message, notes.first_update or command.query)
     if len(set(command.parameters)) < len(command.parameters):
         raise misplaced("two parameters of the view have the same name", command)
-    for name, at in (
-        (notes.parameters | notes.graph_parameters).items() if command.stored == "view" else ()
-    ):
+    if command.stored != "view":
+        return
+    for name, at in (notes.parameters | notes.graph_parameters).items():
         if name in notes.parameters or name not in command.parameters:
-            raise QueryError(
+            raise missing_parameter(
                 f"a view can use only the graphs that it declares, as in {command.name}(${name})",
-                "MissingParameter",
                 at,
-                "ParameterMissing",
             )
 
 
@@ -132,10 +131,9 @@ def run(
 ) -> Result:
     """Run a statement's query. If it changes the graph, that must be a fork."""
     with located(statement.text, "compile time"):
-        given = bound(
-            statement.notes.parameters, parameters or {}, needs_all=statement.mode != "explain"
-        )
-    plan, notes, columns, returned = statement.plan, statement.notes, dict[str, Column](), None
+        given = bound(statement.notes.parameters, parameters, needs_all=statement.mode != "explain")
+    plan, notes = statement.plan, statement.notes
+    columns, returned = dict[str, Column](), None
     context = Context(graph, given, notes.procedures, find_graph, {graph.nodes: graph})
     context.may_stop_early = any(_may_stop_early(branch.steps) for branch in plan.branches)
     context.profile = {} if statement.mode == "profile" else None
@@ -146,12 +144,11 @@ def run(
             else:
                 rows = answer(plan, Chunk(context))
                 columns = {title: rows[title] for title in plan.branches[0].columns}
-            graph.check_whole()
+            if statement.changes_graph:
+                graph.check_whole()
         if statement.mode:
-            columns, returned = (
-                {own.name: from_series(own) for own in explained(plan, context)},
-                None,
-            )
+            columns = {series.name: from_series(series) for series in explained(plan, context)}
+            returned = None
         if any(depth_of(own) > MAX_NESTING for own in columns.values()):
             raise QueryError(f"lists and maps nest at most {MAX_NESTING} deep", "TooDeep")
     for message in (
@@ -165,10 +162,10 @@ def run(
 def _callers_level() -> int:
     """Tell how far up the stack the user's own call is, as seen from this function's caller."""
     frames = (frame for frame, _ in traceback.walk_stack(inspect.currentframe()))
-    own = itertools.takewhile(
+    ours = itertools.takewhile(
         lambda frame: frame.f_globals["__name__"].startswith("graphcore."), frames
     )
-    return len(list(own))
+    return len(list(ours))
 
 
 def _may_stop_early(steps: p.Steps) -> bool:
@@ -187,10 +184,10 @@ def _unknown_names(statement: Statement, graphs: list[Store]) -> list[str]:
     """Name what is likely misspelt, since it silently matches nothing."""
     steps = (step for branch in statement.plan.branches for step in branch.steps)
     is_unbuilt = statement.mode == "explain" and any(isinstance(own, p.Construct) for own in steps)
-    if statement.notes.first_update or is_unbuilt or not any(own.nodes.count for own in graphs):
+    if statement.notes.first_update or is_unbuilt or not any(graph.nodes.count for graph in graphs):
         return []
     messages = []
-    for role, name in dict.fromkeys(own[:2] for own in statement.notes.mentions):
+    for role, name in dict.fromkeys(statement.notes.mentions):
         tables = [
             own.nodes if role in ("label", "node property") else own.relationships for own in graphs
         ]

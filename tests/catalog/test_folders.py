@@ -160,6 +160,7 @@ def test_the_command_takes_a_catalog(tmp_path, monkeypatch):
         ('[a]\ntype = "folder"\npth = "x"', "did you mean path"),
         ('[a]\ntype = "sql"\ndatabase = "x"', "ddl is missing"),
         ('[a]\ntype = "neo4j"\nurl = "user:s3cret@host"', "must be a URL"),
+        ('[a]\ntype = "sql"\ndatabase = "user:s3cret@host"\nddl = "x"', "must be a URL"),
         ('[a]\npassword = "s3cret', "no TOML file"),
         ('type = "folder"', "each namespace is a table"),
     ],
@@ -169,3 +170,39 @@ def test_faults_in_a_catalog(tmp_path, text, message):
     with pytest.raises(gx.InputError, match=message) as caught:
         gx.Session(catalog=tmp_path / "catalog.toml")
     assert "s3cret" not in str(caught.value)
+
+
+def test_a_catalog_tells_paths_from_scripts(tmp_path, monkeypatch):
+    (tables := tmp_path / "year=2020").mkdir()
+    (tables / "towns.csv").write_text("name,people\nOslo,700000\n")
+    (tmp_path / "catalog.toml").write_text("""
+        [map]
+        type = "sql"
+        database = "year=2020"
+        ddl = "CREATE GRAPH all (Town (name STRING), (Town) FROM towns)"
+        [kept]
+        type = "folder"
+        path = "run=1"
+    """)
+    monkeypatch.chdir(tables)
+    session = gx.Session(catalog=tmp_path / "catalog.toml")
+    session.store("kept.copy", session.graph("map.all"))
+    assert gx.read(tmp_path / "run=1" / "copy.gxg").vertices["name"].to_list() == ["Oslo"]
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_name_in_another_case_replaces_nothing(tmp_path, monkeypatch, format):
+    # This stands in for a file system that ignores case, as those of macOS and Windows do.
+    entry = FolderSource._entry
+    monkeypatch.setattr(
+        FolderSource, "_entry", lambda self, name, end: entry(self, name.lower(), end)
+    )
+    source = FolderSource(tmp_path, format)
+    source.store("us", gx.Graph.from_edges([1], [2]))
+    source.store_view("us", "old")
+    with pytest.raises(gx.InputError, match="only in case"):
+        source.store("US", gx.Graph.from_edges([3], [4]))
+    with pytest.raises(gx.InputError, match="only in case"):
+        source.store_view("US", "new")
+    assert source.load("us").edges.rows() == [(1, 2)]
+    assert source.views() == {"us": "old"}

@@ -14,6 +14,7 @@ import pytest
 
 import graphcore as gx
 from graphcore.algorithms.dispatch import ALGORITHMS
+from graphcore.cypher.budget import Budget
 
 PEOPLE = pl.DataFrame(
     {
@@ -421,3 +422,27 @@ def test_algorithms_take_times_and_advise_in_cypher():
     ]
     with pytest.raises(gx.InputError, match=r"\{weight: 'miles'\}.*\{weight: null\}"):
         gx.query(g, "CALL closeness()")
+
+
+@pytest.mark.parametrize("parameters", [PEOPLE, np.arange(3)], ids=["table", "array"])
+def test_parameters_must_be_a_dict(parameters):
+    with pytest.raises(gx.InputTypeError, match="must be a dict"):
+        gx.query(GRAPH, "UNWIND $rows AS row RETURN row", parameters)
+    with pytest.raises(gx.InputTypeError, match="must be a dict"):
+        gx.Session().query("UNWIND $rows AS row RETURN row", parameters)
+
+
+def test_the_units_of_a_memory_limit():
+    sizes = [Budget(memory_limit=text).bytes for text in ("12", "1.5 kb", "4GB", "4GiB")]
+    assert sizes == [12, 1500, 4 * 10**9, 4 << 30]
+    with pytest.raises(gx.InputError, match="memory_limit"):
+        gx.query(GRAPH, "RETURN 1", memory_limit="0GB")
+
+
+def test_mixed_lists_nest_as_deep_as_others():
+    value = 0
+    for _ in range(64):
+        value = [1, value]
+    assert gx.Session().run("RETURN $value", {"value": value}).rows() == [(value,)]
+    with pytest.raises(gx.QueryError, match="at most 64 deep"):
+        gx.Session().run("RETURN [$value]", {"value": value})

@@ -1,6 +1,7 @@
 """From the text of a script to its statements."""
 
 import functools
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,13 +9,16 @@ import polars as pl
 from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 from lark.exceptions import VisitError
 
-from graphcore.cypher.advice import nearest
+from graphcore.cypher.advice import nearest_or_all
+from graphcore.cypher.faults import unexpected
 from graphcore.cypher.language.literals import name_in
-from graphcore.cypher.language.tokens import MAX_NESTING, unexpected
+from graphcore.cypher.language.tokens import MAX_NESTING
 from graphcore.errors import QueryError
 from graphcore.graph.schema import SIMPLE_TYPES, PropertyType, type_name
 
 MAX_CHARACTERS = 1 << 20
+# These tell a script from the name of its file.
+SCRIPT_SIGNS = re.compile(r"[(\n]")
 _OPEN_TYPES = ("ANY", "NUMBER")
 
 
@@ -98,7 +102,7 @@ def _declared(dtype: pl.DataType) -> Declared:
 def _expect(word: Token, *wanted: str) -> None:
     if word.upper() not in wanted:
         known = (*SIMPLE_TYPES, *_OPEN_TYPES, "BIGDECIMAL(p, s)", "LIST(type)", "MAP(key type)")
-        advice = nearest(word, known) or f"; there are {', '.join(known)}"
+        advice = nearest_or_all(word, known)
         raise QueryError(f"there is no type {word}{advice}", "UnknownType", word.start_pos)
 
 
@@ -221,9 +225,8 @@ def _explained(error: UnexpectedInput, text: str) -> QueryError:
         for own in wanted & signs.keys()
         if not ("NAME" in wanted and signs[own].isalpha())
     ]
-    expected = f"; expected {' or '.join(['a name'] * ('NAME' in wanted) + sorted(words))}" * bool(
-        wanted
-    )
+    choices = ["a name"] * ("NAME" in wanted) + sorted(words)
+    expected = f"; expected {' or '.join(choices)}" if wanted else ""
     if error.pos_in_stream is None or error.pos_in_stream < 0:
         return unexpected(f"the script ends too soon{expected}", len(text.rstrip()))
     found = getattr(error, "token", text[error.pos_in_stream])

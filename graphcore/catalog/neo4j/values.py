@@ -21,14 +21,10 @@ def from_bolt(value: Any) -> Any:
         return [from_bolt(own) for own in value]
     if hasattr(value, "months"):
         return Duration(value.months, value.days, value.seconds * SECOND + value.nanoseconds)
+    if isinstance(value, tuple):
+        return list(value)
     if not hasattr(value, "iso_format"):
-        return (
-            list(value)
-            if isinstance(value, tuple)
-            else bytes(value)
-            if isinstance(value, bytearray)
-            else value
-        )
+        return bytes(value) if isinstance(value, bytearray) else value
     day = value.to_ordinal() - _EPOCH if hasattr(value, "year") else None
     if not hasattr(value, "hour"):
         return Instant(day)
@@ -60,10 +56,8 @@ def _to_bolt(value: Any, key: str) -> Any:
     date = None if value.day is None else times.Date.from_ordinal(value.day + _EPOCH)
     if value.nanos is None:
         return date
-    pytz, parts = (
-        library("pytz", "neo4j"),
-        [value.number(own) for own in ("hour", "minute", "second", "nanosecond")],
-    )
+    pytz = library("pytz", "neo4j")
+    parts = [value.number(own) for own in ("hour", "minute", "second", "nanosecond")]
     time = times.Time(
         *parts, tzinfo=None if value.offset is None else pytz.FixedOffset(value.offset // 60)
     )

@@ -4,26 +4,21 @@ import itertools
 from collections.abc import Mapping
 from dataclasses import replace
 
+from graphcore.cypher.algorithm_procedures import find_procedure
 from graphcore.cypher.checking import expressions, graphs, patterns
 from graphcore.cypher.checking.projections import check_projection
 from graphcore.cypher.checking.scope import Scope, Type
+from graphcore.cypher.faults import misplaced, unexpected
 from graphcore.cypher.language import syntax as s
-from graphcore.cypher.language.tokens import unexpected
-from graphcore.cypher.procedures import find_procedure
 from graphcore.cypher.values.kinds import BOOLEAN, ELEMENT, INTEGER, LIST, PATH
 from graphcore.errors import QueryError
-
-
-def misplaced(message: str, tree: s.Syntax) -> QueryError:
-    """Make the error for a clause that cannot stand where it does."""
-    return QueryError(message, "InvalidClauseComposition", tree.at)
 
 
 def titles_of(clauses: tuple[s.Clause, ...]) -> tuple[str, ...]:
     """Give the columns that checked clauses return."""
     last = clauses[-1]
     return (
-        tuple(own.title for own in last.items)
+        tuple(item.title for item in last.items)
         if isinstance(last, s.Projection) and last.is_final
         else ()
     )
@@ -159,10 +154,10 @@ def _standalone(call: s.CallProcedure, scope: Scope) -> tuple[s.Clause, ...]:
         needed = list(procedure.inputs)[: procedure.required]
         call = replace(call, arguments=tuple(s.Parameter(name, at=call.at) for name in needed))
     items = call.items or tuple(
-        s.Item(s.Variable(own), own, s.Variable(own)) for own in procedure.outputs
+        s.Item(s.Variable(output), output, s.Variable(output)) for output in procedure.outputs
     )
     returned = tuple(
-        s.Item(s.Variable(s.name_of(own)), s.name_of(own), own.variable) for own in items
+        s.Item(s.Variable(s.name_of(item)), s.name_of(item), item.variable) for item in items
     )
     call = replace(call, items=items, has_star=False)
     return (call, s.Projection(True, False, False, returned)) if items else (call,)
@@ -179,7 +174,9 @@ def _call(clause: s.CallProcedure, scope: Scope) -> s.Clause:
             clause.at,
         )
     given, title = clause.arguments or (), f"{clause.name}()"
-    expressions.check_count(title, len(given), procedure.required, len(procedure.inputs), clause)
+    expressions.check_argument_count(
+        title, len(given), procedure.required, len(procedure.inputs), clause
+    )
     arguments = tuple(
         expressions.value(own, scope, wanted, title)
         for own, wanted in zip(given, procedure.inputs.values(), strict=False)

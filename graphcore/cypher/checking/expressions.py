@@ -7,13 +7,13 @@ from typing import Any
 
 from graphcore.cypher.advice import nearest
 from graphcore.cypher.checking.scope import Mention, Scope, Type
+from graphcore.cypher.faults import unexpected
 from graphcore.cypher.functions.aggregates import AGGREGATORS
 from graphcore.cypher.functions.elements import HAS_PROPERTIES
 from graphcore.cypher.functions.table import FUNCTIONS
 from graphcore.cypher.language import syntax as s
 from graphcore.cypher.language.building import matching
-from graphcore.cypher.language.tokens import unexpected
-from graphcore.cypher.storage.tables import LabelTest
+from graphcore.cypher.language.syntax import LabelTest
 from graphcore.cypher.values import kinds
 from graphcore.cypher.values.kinds import ANY, BOOLEAN, LIST, NODE, RELATIONSHIP, Kind
 from graphcore.errors import QueryError, QueryTypeError
@@ -32,17 +32,6 @@ _OTHER_NAMES = {
     "now": "datetime",
     "median": "percentileCont",
 }
-
-
-def expect(kind: Kind, wanted: Kind, title: str, tree: s.Syntax, advice: str = "") -> None:
-    """Refuse a value that cannot be of a wanted type."""
-    if not kind & wanted:
-        raise QueryTypeError(
-            f"{title} needs {wanted}, not {kind}{advice}",
-            "InvalidArgumentType",
-            tree.at,
-            "SyntaxError",
-        )
 
 
 def value(tree: s.Expression, scope: Scope, wanted: Kind = ANY, title: str = "") -> s.Expression:
@@ -72,9 +61,9 @@ def refuse_aggregates(tree: s.Syntax) -> None:
         )
 
 
-def mention_labels(test: LabelTest, role: str, tree: s.Syntax, scope: Scope) -> None:
+def mention_labels(test: LabelTest, role: str, scope: Scope) -> None:
     """Note the labels or types in a test."""
-    scope.notes.mentions += [Mention(role, name, tree.at) for names in test for name in names]
+    scope.notes.mentions += [Mention(role, name) for names in test for name in names]
 
 
 def _typed(tree: s.Expression, scope: Scope, wanted: Kind, title: str) -> Checked:
@@ -84,13 +73,15 @@ def _typed(tree: s.Expression, scope: Scope, wanted: Kind, title: str) -> Checke
                 scope.find(part.variable)
         tree = s.Subquery("exists", matching((tree.pattern,)), at=tree.at)
     checked, type_ = check(tree, scope)
-    swapped = {"length()": "size", "size()": "length"}.get(title)
-    expect(type_.kind, wanted, title, tree, f"; try {swapped}()" if swapped else "")
+    if not type_.kind & wanted:
+        advice = {"length()": "; try size()", "size()": "; try length()"}.get(title, "")
+        message = f"{title} needs {wanted}, not {type_.kind}{advice}"
+        raise QueryTypeError(message, "InvalidArgumentType", tree.at, "SyntaxError")
     return checked, type_
 
 
 def _union(types: list[Type]) -> Kind:
-    return functools.reduce(operator.or_, (own.kind for own in types)) if types else ANY
+    return functools.reduce(operator.or_, (type_.kind for type_ in types)) if types else ANY
 
 
 def check(tree: s.Expression, scope: Scope) -> Checked:
@@ -114,18 +105,17 @@ def check(tree: s.Expression, scope: Scope) -> Checked:
         case s.HasLabels(subject, test):
             subject, type_ = _typed(subject, scope, kinds.ELEMENT, "a test of labels")
             if type_.kind in (NODE, RELATIONSHIP):
-                mention_labels(test, "label" if type_.kind == NODE else "type", tree, scope)
+                mention_labels(test, "label" if type_.kind == NODE else "type", scope)
             return replace(tree, subject=subject), Type(BOOLEAN)
         case s.Call(name):
             return _aggregate(tree, scope) if name in AGGREGATORS else _call(tree, scope)
         case s.Logic(word, operands):
-            checked = tuple(_typed(own, scope, BOOLEAN, word)[0] for own in operands)
+            checked = tuple(_typed(operand, scope, BOOLEAN, word)[0] for operand in operands)
             return replace(tree, operands=checked), Type(BOOLEAN)
         case s.ListOf(items):
-            found = [check(own, scope) for own in items]
-            return replace(tree, items=tuple(own for own, _ in found)), Type(
-                LIST, _union([t for _, t in found])
-            )
+            found = [check(item, scope) for item in items]
+            item_kind = _union([type_ for _, type_ in found])
+            return replace(tree, items=tuple(item for item, _ in found)), Type(LIST, item_kind)
         case s.MapOf():
             return s.rebuilt(tree, lambda own: check(own, scope)[0]), Type(kinds.MAP)
         case s.Case():
@@ -135,6 +125,7 @@ def check(tree: s.Expression, scope: Scope) -> Checked:
         case s.Reduce():
             return _reduce(tree, scope)
         case s.Subquery():
+            # Clauses hold expressions, so that module imports this one.
             from graphcore.cypher.checking.clauses import check_subquery
 
             return check_subquery(tree, scope)
@@ -153,20 +144,17 @@ def _property(tree: s.Property, scope: Scope) -> Checked:
         )
     if type_.kind in (NODE, RELATIONSHIP):
         role = "node property" if type_.kind == NODE else "relationship property"
-        scope.notes.mentions.append(Mention(role, tree.key, tree.at))
+        scope.notes.mentions.append(Mention(role, tree.key))
     return replace(tree, subject=subject), Type()
 
 
-def check_count(title: str, given: int, least: int, most: float, tree: s.Syntax) -> None:
+def check_argument_count(title: str, given: int, least: int, most: float, tree: s.Syntax) -> None:
     """Refuse too few or too many arguments."""
     if not least <= given <= most:
-        allowed = (
-            f"{least}"
-            if least == most
-            else f"{least} to {most}"
-            if given > least
-            else f"at least {least}"
-        )
+        if least == most:
+            allowed = f"{least}"
+        else:
+            allowed = f"{least} to {most}" if given > least else f"at least {least}"
         plural = "s" * (allowed.split()[-1] != "1")
         raise QueryError(
             f"{title} takes {allowed} argument{plural}, not {given}",
@@ -184,7 +172,7 @@ def _call(tree: s.Call, scope: Scope) -> Checked:
     if tree.distinct:
         raise unexpected("only an aggregating function takes DISTINCT", tree.at)
     most = float("inf") if function.repeats else len(function.takes)
-    check_count(
+    check_argument_count(
         function.title, len(tree.arguments), len(function.takes) - function.optional, most, tree
     )
     if tree.name == "exists" and isinstance(tree.arguments[0], s.PatternTest):
@@ -204,7 +192,9 @@ def _call(tree: s.Call, scope: Scope) -> Checked:
 
 def _aggregate(tree: s.Call, scope: Scope) -> Checked:
     aggregator, title = AGGREGATORS[tree.name], f"{AGGREGATORS[tree.name].name}()"
-    check_count(title, len(tree.arguments), len(aggregator.takes), len(aggregator.takes), tree)
+    check_argument_count(
+        title, len(tree.arguments), len(aggregator.takes), len(aggregator.takes), tree
+    )
     found = [
         _typed(own, scope, wanted, title)
         for own, wanted in zip(tree.arguments, aggregator.takes, strict=True)
@@ -214,14 +204,13 @@ def _aggregate(tree: s.Call, scope: Scope) -> Checked:
         raise QueryError(
             "aggregations cannot nest; compute the inner one in a WITH", "NestedAggregation", own.at
         )
-    if any(own == s.Call("rand", ()) for own in s.walk(arguments)):
+    if any(inner == s.Call("rand", ()) for inner in s.walk(arguments)):
         raise QueryError(
             "rand() cannot be aggregated; compute it in a WITH", "NonConstantExpression", tree.at
         )
     item = found[0][1].kind if tree.name == "collect" else ANY
-    return s.Aggregate(tree.name, arguments, tree.distinct, at=tree.at), Type(
-        aggregator.gives, item
-    )
+    checked = s.Aggregate(tree.name, arguments, tree.distinct, at=tree.at)
+    return checked, Type(aggregator.gives, item)
 
 
 def _case(tree: s.Case, scope: Scope) -> Checked:
@@ -234,25 +223,22 @@ def _case(tree: s.Case, scope: Scope) -> Checked:
 def _loop(tree: s.Each | s.Reduce, scope: Scope) -> tuple[Any, Scope]:
     source, type_ = _typed(tree.source, scope, LIST, "IN")
     inner = scope.nested()
-    return replace(
-        tree, source=source, variable=inner.shadow(tree.variable, Type(type_.item))
-    ), inner
+    variable = inner.shadow(tree.variable, Type(type_.item))
+    return replace(tree, source=source, variable=variable), inner
 
 
 def _each(tree: s.Each, scope: Scope) -> Checked:
-    own, inner = _loop(tree, scope)
+    loop, inner = _loop(tree, scope)
     result = tree.result and value(tree.result, inner)
-    return replace(own, where=condition(tree.where, inner), result=result), Type(
-        LIST if tree.form == "list" else BOOLEAN
-    )
+    gives = Type(LIST if tree.form == "list" else BOOLEAN)
+    return replace(loop, where=condition(tree.where, inner), result=result), gives
 
 
 def _reduce(tree: s.Reduce, scope: Scope) -> Checked:
-    own, inner = _loop(tree, scope)
+    loop, inner = _loop(tree, scope)
     total = inner.shadow(tree.total, Type())
-    return replace(
-        own, total=total, initial=check(tree.initial, scope)[0], step=value(tree.step, inner)
-    ), Type()
+    initial, _ = check(tree.initial, scope)
+    return replace(loop, total=total, initial=initial, step=value(tree.step, inner)), Type()
 
 
 def check_assignment(item: s.Assignment, scope: Scope) -> s.Assignment:

@@ -5,8 +5,8 @@ from dataclasses import replace
 from graphcore.cypher.checking import expressions, patterns
 from graphcore.cypher.checking.patterns import Part
 from graphcore.cypher.checking.scope import Scope, already_bound
+from graphcore.cypher.faults import unexpected, unplaced
 from graphcore.cypher.language import syntax as s
-from graphcore.cypher.language.tokens import unexpected
 from graphcore.cypher.values.kinds import ELEMENT, NODE, RELATIONSHIP
 from graphcore.errors import QueryError
 
@@ -30,26 +30,21 @@ def check_construct(clause: s.Construct, scope: Scope) -> s.Construct:
     """Check the clause, after which no variable is in scope."""
     for graph in clause.on:
         check_name(graph, scope)
-    own = _Construction(scope)
+    construction = _Construction(scope)
     for item in clause.clones:
-        own.clone_as(item)
-    listed = dict(own.clones)
-    checked = tuple(map(own.pattern, clause.patterns))
-    items = tuple(map(own.assignment, clause.items))
+        construction.clone_as(item)
+    listed = dict(construction.clones)
+    checked = tuple(map(construction.pattern, clause.patterns))
+    items = tuple(map(construction.assignment, clause.items))
     for name, item in listed.items():
-        if scope.notes.types[s.name_of(item)].kind == RELATIONSHIP and name not in own.placed:
+        if (
+            scope.notes.types[s.name_of(item)].kind == RELATIONSHIP
+            and name not in construction.placed
+        ):
             raise unplaced(item.at)
     scope.names, scope.is_elsewhere = {}, True
-    return replace(clause, clones=tuple(own.clones.values()), patterns=checked, items=items)
-
-
-def unplaced(at: int | None) -> QueryError:
-    """Make the error for a relationship that is cloned without its own ends."""
-    return QueryError(
-        "a cloned relationship must be in a CREATE between its own ends; to move it, use COPY OF",
-        "InvalidClone",
-        at,
-        "SemanticError",
+    return replace(
+        clause, clones=tuple(construction.clones.values()), patterns=checked, items=items
     )
 
 
@@ -105,13 +100,14 @@ class _Construction:
             self.placed.add(variable.name)
             return replace(part, variable=self._clone(variable))
         if isinstance(part, s.RelationshipPattern):
-            types = (("its original's",),) if part.original and not any(names) else names
+            # A copy without a type has its original's, so any one will do for this check.
+            types = (("any",),) if part.original and not any(names) else names
             typed = s.RelationshipPattern(
                 None, types, part.lengths, None, part.direction, at=part.at
             )
             patterns.check_new_relationship(typed, needs_direction=True)
-        elif len(names) > 1:
-            raise unexpected("a new node cannot have a choice of labels", part.at)
+        else:
+            patterns.check_new_node(part)
         original = part.original and expressions.value(
             part.original, scope, NODE if is_node else RELATIONSHIP, "COPY OF"
         )

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 from graphcore.cypher.checking import expressions
 from graphcore.cypher.checking.scope import Mention, Scope, Type, already_bound
+from graphcore.cypher.faults import unexpected
 from graphcore.cypher.language import syntax as s
-from graphcore.cypher.language.tokens import unexpected
 from graphcore.cypher.values.kinds import LIST, MAP, NODE, PATH, RELATIONSHIP
 from graphcore.errors import QueryError
 
@@ -18,20 +18,16 @@ MAX_NODES = 64
 
 def bound(part: Part, scope: Scope) -> Part:
     """Give a part its variable: the one in scope, or else a new one."""
-    is_node = isinstance(part, s.NodePattern)
-    own = (
-        Type(NODE)
-        if is_node
-        else Type(LIST, RELATIONSHIP)
-        if getattr(part, "lengths", None)
-        else Type(RELATIONSHIP)
-    )
+    if isinstance(part, s.NodePattern):
+        wanted = Type(NODE)
+    else:
+        wanted = Type(LIST, RELATIONSHIP) if part.lengths else Type(RELATIONSHIP)
     if part.variable is None or part.variable.name not in scope.names:
-        return replace(part, variable=scope.declare(part.variable, own), is_new=True)
+        return replace(part, variable=scope.declare(part.variable, wanted), is_new=True)
     variable, known = scope.find(part.variable)
-    if not known.kind & own.kind:
+    if not known.kind & wanted.kind:
         raise QueryError(
-            f"{part.variable.name} is {known.kind}, so it cannot be {own.kind} here",
+            f"{part.variable.name} is {known.kind}, so it cannot be {wanted.kind} here",
             "VariableTypeConflict",
             part.variable.at,
         )
@@ -44,7 +40,7 @@ def with_properties(part: Part, scope: Scope, *, creates: bool = False) -> Part:
         raise unexpected("COPY OF belongs in the CREATE of a CONSTRUCT", part.at)
     is_node = isinstance(part, s.NodePattern)
     test = part.labels if isinstance(part, s.NodePattern) else part.types
-    expressions.mention_labels(test, "label" if is_node else "type", part, scope)
+    expressions.mention_labels(test, "label" if is_node else "type", scope)
     if part.properties is None:
         return part
     if not creates and not isinstance(part.properties, s.MapOf):
@@ -54,9 +50,7 @@ def with_properties(part: Part, scope: Scope, *, creates: bool = False) -> Part:
             part.properties.at,
         )
     role = "node property" if is_node else "relationship property"
-    scope.notes.mentions += [
-        Mention(role, key, part.at) for key in getattr(part.properties, "keys", ())
-    ]
+    scope.notes.mentions += [Mention(role, key) for key in getattr(part.properties, "keys", ())]
     return replace(part, properties=expressions.value(part.properties, scope, MAP))
 
 
@@ -68,7 +62,7 @@ def _named(pattern: s.PathPattern, scope: Scope) -> s.PathPattern:
 
 def check_matched(patterns: tuple[s.PathPattern, ...], scope: Scope) -> tuple[s.PathPattern, ...]:
     """Check the patterns of a MATCH, and bring their variables into scope."""
-    if sum(len(own.nodes) for own in patterns) > MAX_NODES:
+    if sum(len(pattern.nodes) for pattern in patterns) > MAX_NODES:
         raise QueryError(f"a MATCH has at most {MAX_NODES} nodes", "TooDeep", patterns[0].at)
     declared, used = [], set()
     for pattern in patterns:
@@ -111,8 +105,8 @@ def check_created(pattern: s.PathPattern, scope: Scope, *, merges: bool) -> s.Pa
                 raise already_bound(
                     part.variable, "use SET to change it, or another name for a new node"
                 )
-        elif len(part.labels) > 1:
-            raise unexpected("a new node cannot have a choice of labels", part.at)
+        else:
+            check_new_node(part)
         return bound(with_properties(part, scope, creates=not merges), scope)
 
     def relationship(part: s.RelationshipPattern) -> s.RelationshipPattern:
@@ -129,6 +123,12 @@ def check_created(pattern: s.PathPattern, scope: Scope, *, merges: bool) -> s.Pa
         ),
         scope,
     )
+
+
+def check_new_node(part: s.NodePattern) -> None:
+    """Refuse a pattern that does not describe exactly one node."""
+    if len(part.labels) > 1:
+        raise unexpected("a new node cannot have a choice of labels", part.at)
 
 
 def check_new_relationship(part: s.RelationshipPattern, *, needs_direction: bool) -> None:

@@ -12,11 +12,13 @@ import numpy as np
 import polars as pl
 
 from graphcore.cypher import budget
+from graphcore.cypher.faults import bad_argument
 from graphcore.cypher.functions.arithmetic import add, divide
-from graphcore.cypher.functions.table import NUMBERS, extremes, series_of, wrong_type
+from graphcore.cypher.functions.table import extremes, series_of, wrong_type
 from graphcore.cypher.values.blends import Blend, blend, widened
 from graphcore.cypher.values.columns import (
     NULL,
+    NUMBERS,
     Column,
     Constant,
     Elements,
@@ -27,7 +29,7 @@ from graphcore.cypher.values.columns import (
     pack,
 )
 from graphcore.cypher.values.comparing import order_key
-from graphcore.cypher.values.durations import Duration, bad_argument
+from graphcore.cypher.values.durations import Duration
 from graphcore.cypher.values.grouping import Groups, group, group_numbers, group_pairs
 from graphcore.cypher.values.kinds import (
     ANY,
@@ -38,6 +40,7 @@ from graphcore.cypher.values.kinds import (
     MOST_EXACT_FLOAT,
     MOST_INTEGER,
     NUMBER,
+    NUMBER_CLASSES,
     Kind,
     kind_of,
 )
@@ -162,6 +165,14 @@ def _sum(inputs: Inputs) -> Column:
     return _by_group("sum", NUMBER | DURATION, _added, inputs)
 
 
+def _shrunk_sum(inputs: Inputs) -> Inputs:
+    # The sum of no values is the integer 0, to which a later chunk's durations cannot be added.
+    if not len(inputs.values):
+        return inputs
+    sums = _sum(inputs)
+    return _each_group(sums.masked(inputs.groups.sizes() > 0) if _numbers(inputs) is None else sums)
+
+
 def _mean(values: list[Any]) -> Any:
     if not values:
         return None
@@ -186,10 +197,8 @@ def _shrunk_average(inputs: Inputs) -> Inputs:
 def _in_polars(
     series: pl.Series, groups: Groups, aggregate: Callable[[pl.Expr], pl.Expr]
 ) -> Column:
-    frame, result = (
-        pl.DataFrame({"group": groups.codes, "value": series}),
-        aggregate(pl.col("value")),
-    )
+    frame = pl.DataFrame({"group": groups.codes, "value": series})
+    result = aggregate(pl.col("value"))
     if groups.total == 1 and len(series):
         return Typed(frame.select(result).to_series())
     found = frame.group_by("group").agg(result)
@@ -214,8 +223,9 @@ def _extreme(name: str) -> Callable[[Inputs], Column]:
 def _floats(name: str, inputs: Inputs) -> tuple[pl.Series, Groups]:
     inputs = inputs.unfolded()
     if (series := _numbers(inputs)) is None:
+        # This raises for any value that is no number.
         _by_group(name, NUMBER, len, inputs)
-        series = pl.Series([float(own) for own in inputs.values.values()], dtype=pl.Float64)
+        series = pl.Series([float(value) for value in inputs.values.values()], dtype=pl.Float64)
     return series.cast(pl.Float64), inputs.groups
 
 
@@ -231,7 +241,7 @@ def _deviation(name: str, ddof: int) -> Callable[[Inputs], Column]:
 def _shares(shares: Column) -> Array:
     values = shares.values()
     for value in values:
-        if type(value) not in (int, float) or not 0 <= value <= 1:
+        if type(value) not in NUMBER_CLASSES or not 0 <= value <= 1:
             raise bad_argument(
                 f"a percentile is a number from 0 to 1, not {value!r}", "NumberOutOfRange"
             )
@@ -276,12 +286,16 @@ class Aggregator(NamedTuple):
     ignores_repeats: bool = False
 
 
-def _own_shrinking(
-    name: str, takes: Kind, compute: Callable[[Inputs], Column], **options: Any
-) -> Aggregator:
-    """Define a function whose results can take the place of its inputs."""
+def _extreme_aggregator(name: str) -> Aggregator:
+    """Define min or max, whose results can take the place of their inputs."""
+    compute = _extreme(name)
     return Aggregator(
-        name, (takes,), takes, compute, lambda inputs: _each_group(compute(inputs)), **options
+        name,
+        (ANY,),
+        ANY,
+        compute,
+        lambda inputs: _each_group(compute(inputs)),
+        ignores_repeats=True,
     )
 
 
@@ -295,9 +309,9 @@ AGGREGATORS = {
             lambda inputs: from_array(_counts(inputs)),
             lambda inputs: _each_group(Constant(True, inputs.groups.total), _counts(inputs)),
         ),
-        _own_shrinking("sum", NUMBER | DURATION, _sum),
-        _own_shrinking("min", ANY, _extreme("min"), ignores_repeats=True),
-        _own_shrinking("max", ANY, _extreme("max"), ignores_repeats=True),
+        Aggregator("sum", (NUMBER | DURATION,), NUMBER | DURATION, _sum, _shrunk_sum),
+        _extreme_aggregator("min"),
+        _extreme_aggregator("max"),
         Aggregator("avg", (NUMBER | DURATION,), FLOAT | DURATION, _average, _shrunk_average),
         Aggregator("collect", (ANY,), LIST, _collect),
         Aggregator("stDev", (NUMBER,), FLOAT, _deviation("stDev", 1)),

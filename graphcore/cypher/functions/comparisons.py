@@ -20,6 +20,7 @@ from graphcore.cypher.functions.table import (
     on_series,
     series_of,
 )
+from graphcore.cypher.values.arrays import filled
 from graphcore.cypher.values.columns import (
     Column,
     Constant,
@@ -28,7 +29,6 @@ from graphcore.cypher.values.columns import (
     Plain,
     Typed,
     array_of,
-    filled,
     from_array,
     marks,
     repeated,
@@ -58,9 +58,7 @@ def _alike(a: pl.Series, b: pl.Series) -> tuple[pl.Series, pl.Series] | None:
             else None
         )
     match a.dtype, b.dtype:
-        case pl.Datetime(time_zone=first), pl.Datetime(time_zone=second) if bool(first) == bool(
-            second
-        ):
+        case pl.Datetime(time_zone=one), pl.Datetime(time_zone=other) if bool(one) == bool(other):
             return _in_nanos(a), _in_nanos(b)
     return None
 
@@ -157,10 +155,8 @@ def _is_in(value: Any, items: list[Any] | None) -> bool | None:
 
 def count_answers(answers: Column, owners: Any, size: int) -> tuple[Any, Any]:
     """Count, for each list, the items for which a test is true, and those for which it is null."""
-    trues = owners[marks(answers)]
-    return np.bincount(trues, minlength=size), np.bincount(
-        owners[~answers.present()], minlength=size
-    )
+    trues, nulls = owners[marks(answers)], owners[~answers.present()]
+    return np.bincount(trues, minlength=size), np.bincount(nulls, minlength=size)
 
 
 def _in_lists(values: Column, lists: Column) -> Column | None:
@@ -171,6 +167,7 @@ def _in_lists(values: Column, lists: Column) -> Column | None:
         and (found := _in_one_list(values, lists.take(np.zeros(1, int)).flat())) is not None
     ):
         return found
+    # Rows may share their items, and listing those for each row could take far more memory.
     if lists.sizes.sum() > 64 * max(len(lists), len(lists.items)):
         return None
     owners = lists.owners()
@@ -184,8 +181,8 @@ def _in_one_list(values: Column, items: Column) -> Column | None:
         return Constant(False, len(values))
     if len(items) <= _FEW_ITEMS:
         tests = (
-            apply(FUNCTIONS["="], [values, repeated(own, len(values))], len(values))
-            for own in items.values()
+            apply(FUNCTIONS["="], [values, repeated(value, len(values))], len(values))
+            for value in items.values()
         )
         return functools.reduce(lambda a, b: apply(FUNCTIONS["OR"], [a, b], len(values)), tests)
     if isinstance(values, Elements) and isinstance(items, Elements) and values.table is items.table:
@@ -226,7 +223,7 @@ def _logic(operation: Comparison) -> Vector:
 
 
 def _are_plain_truths(*columns: Column) -> bool:
-    return all(isinstance(own, Plain) and own.array.dtype == bool for own in columns)
+    return all(isinstance(column, Plain) and column.array.dtype == bool for column in columns)
 
 
 _negation = either(

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from graphcore.cypher import budget
+from graphcore.cypher.faults import bad_argument
 from graphcore.cypher.functions.elements import properties_by_key, property_of
 from graphcore.cypher.functions.table import (
     define,
@@ -15,6 +16,7 @@ from graphcore.cypher.functions.table import (
     series_of,
     wrong_type,
 )
+from graphcore.cypher.values.arrays import filled
 from graphcore.cypher.values.columns import (
     NULL,
     PYTHON_BYTES,
@@ -22,10 +24,8 @@ from graphcore.cypher.values.columns import (
     Constant,
     Lists,
     Typed,
-    filled,
     from_array,
 )
-from graphcore.cypher.values.durations import bad_argument
 from graphcore.cypher.values.joining import reversed_lists
 from graphcore.cypher.values.kinds import (
     ANY,

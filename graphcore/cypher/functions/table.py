@@ -13,7 +13,7 @@ from graphcore.cypher import budget
 from graphcore.cypher.values.blends import Blend, widened
 from graphcore.cypher.values.columns import Column, Constant, Typed, pack, repeated
 from graphcore.cypher.values.grouping import identical_rows
-from graphcore.cypher.values.joining import is_all_null
+from graphcore.cypher.values.inspecting import is_all_null
 from graphcore.cypher.values.kinds import KIND_OF_CLASS, Kind, kind_of
 from graphcore.cypher.values.spelling import spelled
 from graphcore.errors import QueryTypeError
@@ -81,7 +81,7 @@ def wrong_type(
 
 def apply(function: Function, arguments: Sequence[Column], size: int) -> Column:
     """Compute a function for each row."""
-    is_single = size == 1 and all(isinstance(own, Constant | Typed) for own in arguments)
+    is_single = size == 1 and all(isinstance(argument, Constant | Typed) for argument in arguments)
     is_constant = (
         size and not function.volatile and all(isinstance(own, Constant) for own in arguments)
     )
@@ -93,7 +93,7 @@ def apply(function: Function, arguments: Sequence[Column], size: int) -> Column:
         if is_constant or value is not None:
             return repeated(value, size)
     if any(isinstance(own, Blend) for own in arguments) and _may_widen(function, arguments):
-        arguments = [widened(own) for own in arguments]
+        arguments = [widened(argument) for argument in arguments]
     if function.vector and (result := function.vector(*arguments)) is not None:
         return result
     if not function.sees_null and any(map(is_all_null, arguments)):
@@ -104,16 +104,15 @@ def apply(function: Function, arguments: Sequence[Column], size: int) -> Column:
         and (same := identical_rows(arguments, size))
     ):
         firsts = same.firsts
-        return apply_by_row(function, [own.take(firsts) for own in arguments], same.total).take(
-            same.codes
-        )
+        distinct = [argument.take(firsts) for argument in arguments]
+        return apply_by_row(function, distinct, same.total).take(same.codes)
     return apply_by_row(function, arguments, size)
 
 
 def _may_widen(function: Function, arguments: Sequence[Column]) -> bool:
     """Tell whether the result is the same if integers among floats are floats too."""
-    if function.name in "+-*/%":
-        return any(series_of(own, pl.Float64) is not None for own in arguments)
+    if function.name in ("+", "-", "*", "/", "%"):
+        return any(series_of(argument, pl.Float64) is not None for argument in arguments)
     return function.name in ("=", "<>", "<", "<=", ">", ">=") or (
         function.gives == Kind.FLOAT and function.name != "round"
     )
@@ -135,11 +134,13 @@ def _call(function: Function, values: Sequence[Any]) -> Any:
 
 
 def _check_types(function: Function, columns: Sequence[list[Any]]) -> None:
-    for number, values in enumerate(() if function.checks_types else columns):
+    if function.checks_types:
+        return
+    for number, values in enumerate(columns):
         wanted = function.parameter(number)
         for kind in set(map(type, values)):
             if not KIND_OF_CLASS[kind] & wanted:
-                value = next(own for own in values if type(own) is kind)
+                value = next(value for value in values if type(value) is kind)
                 raise wrong_type(function.title, wanted, value, "InvalidArgumentValue")
 
 
@@ -179,7 +180,7 @@ def either(*vectors: Vector) -> Vector:
     """Make a vector form that takes the first of several that applies."""
 
     def vector(*columns: Column) -> Column | None:
-        results = (own(*columns) for own in vectors)
+        results = (vector(*columns) for vector in vectors)
         return next((result for result in results if result is not None), None)
 
     return vector
@@ -188,14 +189,6 @@ def either(*vectors: Vector) -> Vector:
 def on_class(kind: type, compute: Callable[..., Column | None]) -> Vector:
     """Make a vector form for a first argument of one class of column."""
     return lambda first, *rest: compute(first, *rest) if isinstance(first, kind) else None
-
-
-def lit(series: pl.Series) -> pl.Expr:
-    """Give a series as an expression. One of a single row fits any other length."""
-    return pl.lit(series).first() if len(series) == 1 else pl.lit(series)
-
-
-NUMBERS = (pl.Int64, pl.Float64)
 
 
 def extremes(series: pl.Series) -> tuple[Any, Any]:

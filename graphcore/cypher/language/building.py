@@ -7,15 +7,16 @@ from typing import Any
 from lark import Token, Tree
 from lark.visitors import Transformer_NonRecursive
 
+from graphcore.cypher.faults import unexpected
 from graphcore.cypher.language import syntax as s
 from graphcore.cypher.language.literals import name_in, number_in, string_in
-from graphcore.cypher.language.tokens import unexpected
-from graphcore.cypher.storage.tables import ANY_LABELS
+from graphcore.cypher.language.syntax import ANY_LABELS
 from graphcore.cypher.values.kinds import MOST_INTEGER
 from graphcore.errors import QueryError
 
 _CONSTANTS = {"TRUE": True, "FALSE": False, "NULL": None}
 _STAR = "*"
+_FORMS_OF_SET = "write SET n.key = value, n = map, n += map or n:Label"
 
 
 def _words(*tokens: Token) -> Token:
@@ -61,13 +62,13 @@ def _merge(pattern: s.PathPattern, *actions: tuple[str, s.Set]) -> s.Merge:
 
 def _assignment(target: s.Expression, value: s.Expression, *, replaces: bool) -> s.Assignment:
     if not isinstance(target, (s.Variable, s.Property) if replaces else s.Variable):
-        raise unexpected("write SET n.key = value, n = map, n += map or n:Label", target.at)
+        raise unexpected(_FORMS_OF_SET, target.at)
     return s.Assignment(target, value, replaces and isinstance(target, s.Variable))
 
 
 def _labelling(target: s.Expression) -> s.Assignment:
     if not isinstance(target, s.HasLabels):
-        raise unexpected("write SET n.key = value, n = map, n += map or n:Label", target.at)
+        raise unexpected(_FORMS_OF_SET, target.at)
     return s.Assignment(target, s.literal(True))
 
 
@@ -96,11 +97,11 @@ def _detail(
 
 
 def _construct(on: Any, *parts: Any) -> s.Construct:
-    clones = tuple(item for own in parts if type(own) is tuple for item in own)
+    clones = tuple(item for part in parts if type(part) is tuple for item in part)
     patterns = tuple(
-        pattern for own in parts if isinstance(own, s.Create) for pattern in own.patterns
+        pattern for part in parts if isinstance(part, s.Create) for pattern in part.patterns
     )
-    items = tuple(item for own in parts if isinstance(own, s.Set) for item in own.items)
+    items = tuple(item for part in parts if isinstance(part, s.Set) for item in part.items)
     return s.Construct(on or (), clones, patterns, items)
 
 
@@ -163,11 +164,11 @@ def _map(*entries: tuple[str, s.Expression]) -> s.MapOf:
 
 def _map_projection(subject: s.Variable, *selectors: Any) -> s.Expression:
     entries = [
-        (own.name, own)
-        if isinstance(own, s.Variable)
-        else (own[0], own[1] or s.Property(subject, own[0]))
-        for own in selectors
-        if own != _STAR
+        (selector.name, selector)
+        if isinstance(selector, s.Variable)
+        else (selector[0], selector[1] or s.Property(subject, selector[0]))
+        for selector in selectors
+        if selector != _STAR
     ]
     if len(entries) < len(selectors):
         return s.Call("WITH ALL OF", (subject, _map(*entries)))

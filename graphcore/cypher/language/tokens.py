@@ -9,6 +9,7 @@ from collections.abc import Collection, Mapping
 
 from lark import Token
 
+from graphcore.cypher.faults import unexpected
 from graphcore.cypher.language.literals import name_in
 from graphcore.errors import QueryError
 
@@ -36,11 +37,6 @@ _FOLLOWED_BY = dict.fromkeys(
 _FOLLOWED_BY |= dict.fromkeys(("EXISTS", "COUNT"), "{") | {"COPY": "OF"}
 
 
-def unexpected(message: str, at: int | None) -> QueryError:
-    """Make the error for text that is no Cypher."""
-    return QueryError(message, "UnexpectedSyntax", at)
-
-
 def _stray(character: str, at: int) -> QueryError:
     if character in "'\"`/":
         return unexpected(
@@ -51,7 +47,7 @@ def _stray(character: str, at: int) -> QueryError:
 
 
 def _significant(text: str) -> list[re.Match[str]]:
-    return [own for own in _TOKEN.finditer(text) if own.lastgroup != "SKIPPED"]
+    return [found for found in _TOKEN.finditer(text) if found.lastgroup != "SKIPPED"]
 
 
 def ends_statement(text: str) -> bool:
@@ -61,9 +57,9 @@ def ends_statement(text: str) -> bool:
 
 def split_statements(script: str) -> list[str]:
     """Cut a script at its semicolons, leaving out what is empty."""
-    cuts = [0, *(own.end() for own in _significant(script) if own[0] == ";"), len(script)]
+    cuts = [0, *(token.end() for token in _significant(script) if token[0] == ";"), len(script)]
     parts = (script[start:end].strip() for start, end in itertools.pairwise(cuts))
-    return [part for part in parts if any(own[0] != ";" for own in _significant(part))]
+    return [part for part in parts if any(token[0] != ";" for token in _significant(part))]
 
 
 class Tokens:

@@ -11,7 +11,8 @@ from graphcore.cypher.running.chunks import CHUNK_ROWS, Chunk, Chunks, in_chunks
 from graphcore.cypher.running.evaluation import evaluate
 from graphcore.cypher.running.pipeline import blaming, runs
 from graphcore.cypher.running.tabular import rows_wanted
-from graphcore.cypher.values.columns import Constant, Elements, gather
+from graphcore.cypher.values.arrays import gather
+from graphcore.cypher.values.columns import Constant, Elements
 from graphcore.cypher.values.grouping import Groups, group, group_numbers, groups_cheaply
 from graphcore.cypher.values.joining import concat
 from graphcore.kernels.arrays import offsets_of
@@ -48,10 +49,8 @@ def _group(step: p.Group, chunks: Chunks) -> Chunks:
     keys, inputs = _merged(step, held)
     if not (step.keys or keys.size):
         # Without keys there is one group, even of no rows.
-        keys, inputs = (
-            Chunk(keys.context),
-            [own._replace(groups=own.groups._replace(total=1)) for own in inputs],
-        )
+        keys = Chunk(keys.context)
+        inputs = [own._replace(groups=own.groups._replace(total=1)) for own in inputs]
     columns = {name: keys[name] for name in step.keys}
     for name, tree, own in zip(step.names, step.aggregates, inputs, strict=True):
         second = _second_argument(name)
@@ -108,12 +107,12 @@ def _partial(step: p.Group, chunk: Chunk) -> _Partial:
 
 
 def _merged(step: p.Group, parts: list[_Partial]) -> _Partial:
-    parts = [own for own in parts if own.keys.size] or parts[:1]
+    parts = [part for part in parts if part.keys.size] or parts[:1]
     if len(parts) == 1:
         return parts[0]
-    keys = joined([own.keys for own in parts])
+    keys = joined([part.keys for part in parts])
     groups = _groups(step, keys)
-    offsets, inputs = offsets_of(np.array([own.keys.size for own in parts])), []
+    offsets, inputs = offsets_of(np.array([part.keys.size for part in parts])), []
     for i, tree in enumerate(step.aggregates):
         own = [part.inputs[i] for part in parts]
         codes = [

@@ -17,7 +17,8 @@ from graphcore.cypher.language.syntax import Expression
 from graphcore.cypher.procedures import Procedure
 from graphcore.cypher.storage.store import Store
 from graphcore.cypher.storage.tables import ElementTable
-from graphcore.cypher.values.columns import Column, Elements, gather
+from graphcore.cypher.values.arrays import gather
+from graphcore.cypher.values.columns import Column, Elements
 from graphcore.cypher.values.joining import concat
 from graphcore.kernels.arrays import Array, Flags, Offsets, Vertices
 
@@ -75,12 +76,10 @@ class Chunk:
         columns: dict[str, Column] | None = None,
         weights: Offsets | None = None,
     ) -> None:
-        self.context, self.size, self._columns, self.weights = (
-            context,
-            size,
-            {} if columns is None else columns,
-            weights,
-        )
+        self.context = context
+        self.size = size
+        self._columns = {} if columns is None else columns
+        self.weights = weights
         self._parent: Chunk | None = None
         self._rows: Array | None = None
 
@@ -185,13 +184,13 @@ def joined(chunks: list[Chunk]) -> Chunk:
     first = chunks[0]
     if len(chunks) == 1:
         return first
-    columns = {name: concat([own[name] for own in chunks]) for name in first._columns}
-    return Chunk(first.context, sum(own.size for own in chunks), columns)
+    columns = {name: concat([chunk[name] for chunk in chunks]) for name in first._columns}
+    return Chunk(first.context, sum(chunk.size for chunk in chunks), columns)
 
 
 def gathered(chunks: Iterable[Chunk], names: Iterable[str]) -> Chunk:
     """Read all rows into one chunk."""
-    return joined([own.only(names) for own in chunks])
+    return joined([chunk.only(names) for chunk in chunks])
 
 
 def in_chunks(whole: Chunk) -> Chunks:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from graphcore.cypher import budget
-from graphcore.cypher.checking.graphs import unplaced
+from graphcore.cypher.faults import unplaced
 from graphcore.cypher.language import syntax as s
 from graphcore.cypher.planning import steps as p
 from graphcore.cypher.running.chunks import Chunk, Chunks, Context, gathered
@@ -17,7 +17,8 @@ from graphcore.cypher.running.updating import assign
 from graphcore.cypher.storage.graphs import Assembly
 from graphcore.cypher.storage.store import Store
 from graphcore.cypher.storage.tables import ElementTable
-from graphcore.cypher.values.columns import NULL, Column, Elements, gather
+from graphcore.cypher.values.arrays import gather
+from graphcore.cypher.values.columns import NULL, Column, Elements
 from graphcore.cypher.values.joining import scattered
 from graphcore.cypher.values.kinds import ELEMENT
 from graphcore.errors import InputError
@@ -44,12 +45,12 @@ def _from(step: p.From, chunk: Chunk) -> Iterable[Chunk]:
 
 def _direction(sources: list[Store]) -> bool:
     """Give the direction that the relationships of some graphs share."""
-    directions = {own.topology.directed for own in sources if own.relationships.count}
+    directions = {source.topology.directed for source in sources if source.relationships.count}
     if len(directions) > 1:
         raise InputError(
             "a graph cannot have both directed and undirected edges; use to_directed()"
         )
-    return directions.pop() if directions else all(own.topology.directed for own in sources)
+    return directions.pop() if directions else all(source.topology.directed for source in sources)
 
 
 def graph_answer(plan: p.Plan, start: Chunk) -> Store:
@@ -92,11 +93,9 @@ def _construct(step: p.Construct, chunks: Chunks) -> Chunks:
     }
     tables = dict.fromkeys(table for found in originals.values() for table, _ in found)
     others = dict.fromkeys(context.graphs[own if own.holds_nodes else own.nodes] for own in tables)
-    sources, assembly, numbers = (
-        [*whole, *(own for own in others if own not in whole)],
-        Assembly(),
-        {},
-    )
+    sources = [*whole, *(own for own in others if own not in whole)]
+    assembly = Assembly()
+    numbers: dict[ElementTable, Vertices] = {}
     for own in sources:
         budget.check()
         kept = None if own in whole else _marked(originals, own)

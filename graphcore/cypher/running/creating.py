@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from graphcore.cypher import budget
-from graphcore.cypher.checking.graphs import unplaced
+from graphcore.cypher.faults import unplaced
 from graphcore.cypher.functions.elements import properties_of
 from graphcore.cypher.language import syntax as s
 from graphcore.cypher.planning.patterns import path_of
@@ -41,15 +41,11 @@ def by_table(column: Column, wanted: Kind, title: str) -> list[tuple[ElementTabl
         return [(column.table, column.positions)]
     require(column, wanted, title)
     values = column.values()
-    return [
-        (
-            table,
-            np.array(
-                [own.position if own and own.table is table else NULL for own in values], np.int32
-            ),
-        )
-        for table in dict.fromkeys(own.table for own in values if own)
-    ]
+    found = []
+    for table in dict.fromkeys(value.table for value in values if value):
+        positions = [value.position if value and value.table is table else NULL for value in values]
+        found.append((table, np.array(positions, np.int32)))
+    return found
 
 
 def storable(column: Column, key: str, at: int | None) -> Column:
@@ -79,7 +75,7 @@ def entries(column: Column) -> Iterator[tuple[str, Array, Column]]:
             yield key, (rows := np.flatnonzero(values.present())), values.take(rows)
     else:
         require(column, MAP | ELEMENT, "a set of properties")
-        maps = [{} if own is None else properties_of(own) for own in column.values()]
+        maps = [{} if value is None else properties_of(value) for value in column.values()]
         for key in dict.fromkeys(key for own in maps for key in own):
             having = [row for row, own in enumerate(maps) if key in own]
             yield key, np.array(having), pack([maps[row][key] for row in having])
@@ -111,7 +107,7 @@ class Creator:
     def create(self, patterns: tuple[s.PathPattern, ...]) -> Chunk:
         """Create the new parts of some patterns, and give the rows with their variables."""
         for pattern in patterns:
-            nodes = [self._node(own) for own in pattern.nodes]
+            nodes = [self._node(node) for node in pattern.nodes]
             for i, own in enumerate(pattern.relationships):
                 src, dst = nodes[i : i + 2][:: -1 if own.direction == "in" else 1]
                 if own.is_new:
@@ -155,16 +151,14 @@ class Creator:
         chunk, graph = self._chunk, self._graph
         budget.check(32 * chunk.size)
         sources = [evaluate(own, chunk) for own in (part.original, part.properties) if own]
-        found = [entry for own in sources for entry in entries(own)]
+        found = [entry for source in sources for entry in entries(source)]
         if part.original:
             kinds = _copied_kinds(sources[0], table, names)
         else:
             kinds = np.full(chunk.size, table.kind_named(tuple(dict.fromkeys(names))), np.int32)
         wanted = np.logical_and.reduce([own != NULL for own in (kinds, *ends)])
-        rows, positions = (
-            slice(None) if wanted.all() else wanted,
-            np.full(chunk.size, NULL, np.int32),
-        )
+        rows = slice(None) if wanted.all() else wanted
+        positions = np.full(chunk.size, NULL, np.int32)
         given = [own[rows] for own in (kinds, *ends)]
         positions[rows] = graph.create_relationships(*given) if ends else graph.create_nodes(*given)
         put(graph, table, positions, found, part.at)

@@ -14,7 +14,8 @@ from graphcore.cypher.running.evaluation import passing
 from graphcore.cypher.running.matching import all_scanned
 from graphcore.cypher.running.pipeline import remembered, runs_by_chunk
 from graphcore.cypher.storage.hops import Hops
-from graphcore.cypher.values.columns import Column, Constant, Elements, gather
+from graphcore.cypher.values.arrays import gather
+from graphcore.cypher.values.columns import Column, Constant, Elements
 from graphcore.errors import QueryError
 from graphcore.kernels.arrays import Array, Flags, Offsets, Vertices
 from graphcore.kernels.intersecting import Side, count_shared, list_shared
@@ -60,8 +61,7 @@ class _NodeTest:
 
 
 def _test_of(step: m.Check | m.Expand, node: m.Candidates, context: Context) -> _NodeTest:
-    test: _NodeTest = remembered(step, context, lambda: _NodeTest(node, context))
-    return test
+    return remembered(step, context, lambda: _NodeTest(node, context))
 
 
 @runs_by_chunk(m.Check)
@@ -76,9 +76,9 @@ def _check(step: m.Check, chunk: Chunk) -> Iterable[Chunk]:
 def _counted(step: m.Follow, chunk: Chunk, counts: Offsets, *names: str) -> Chunk:
     """Weigh rows by their matches. What those bound is not null, which is all that is asked."""
     chunk = chunk.with_columns({name: Constant(True, chunk.size) for name in names})
-    return (chunk if step.demand.repeats == Repeats.IGNORED else chunk.multiplied(counts)).where(
-        counts > 0
-    )
+    if step.demand.repeats != Repeats.IGNORED:
+        chunk = chunk.multiplied(counts)
+    return chunk.where(counts > 0)
 
 
 def _edges(step: m.Follow, chunk: Chunk, edge: Edge, hops: Hops, slots: Array) -> dict[str, Column]:

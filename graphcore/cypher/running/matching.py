@@ -15,9 +15,16 @@ from graphcore.cypher.running.chunks import Chunk, Chunks, Context, in_chunks
 from graphcore.cypher.running.evaluation import as_lists, evaluate, passing, require
 from graphcore.cypher.running.pipeline import flow, remembered, runs_by_chunk
 from graphcore.cypher.storage.tables import ElementTable
-from graphcore.cypher.values.columns import NULL, Column, Elements, Typed, gather
+from graphcore.cypher.values.arrays import gather
+from graphcore.cypher.values.columns import NULL, Column, Elements, Typed
 from graphcore.cypher.values.grouping import group_numbers, join_keys
-from graphcore.cypher.values.kinds import LEAST_INTEGER, MOST_INTEGER, NODE, RELATIONSHIP
+from graphcore.cypher.values.kinds import (
+    LEAST_INTEGER,
+    MOST_INTEGER,
+    NODE,
+    NUMBER_CLASSES,
+    RELATIONSHIP,
+)
 from graphcore.errors import QueryError
 from graphcore.graph.ids import IdColumn
 from graphcore.kernels.arrays import Array, Vertices
@@ -52,7 +59,9 @@ def _sampled_share(context: Context, node: m.Candidates) -> float:
             node.where, Chunk(context, len(picks), {node.name: Elements(table, positions)})
         ).size
     except (QueryError, KeyError):
+        # The pattern may never reach the node at fault, and EXPLAIN needs no parameters.
         return guessed_share(node.where)
+    # Where none of the sample passes, a few of all still may.
     return max(passed, 0.25) / max(len(picks), 1)
 
 
@@ -102,10 +111,8 @@ def positions_in(table: ElementTable, column: Column) -> Vertices:
 @runs_by_chunk(m.Given)
 def _given(step: m.Given, chunk: Chunk) -> Iterable[Chunk]:
     for name in (*step.nodes, *step.relationships):
-        table, column = (
-            chunk.graph.nodes if name in step.nodes else chunk.graph.relationships,
-            chunk[name],
-        )
+        table = chunk.graph.nodes if name in step.nodes else chunk.graph.relationships
+        column = chunk[name]
         if not (isinstance(column, Elements) and column.table.holds_nodes == table.holds_nodes):
             require(column, NODE if table.holds_nodes else RELATIONSHIP, "a pattern")
         if isinstance(column, Elements) and column.table is not table:
@@ -135,7 +142,7 @@ def scanned(node: m.Candidates, context: Context) -> Chunks:
 
 def all_scanned(node: m.Candidates, context: Context) -> Vertices:
     """Give the positions of all the candidates that pass."""
-    return np.concatenate([own.positions(node.name) for own in scanned(node, context)])
+    return np.concatenate([chunk.positions(node.name) for chunk in scanned(node, context)])
 
 
 def _paired(
@@ -197,7 +204,7 @@ def _possible_ids(values: Column) -> Iterable[tuple[Array, IdColumn]]:
     for row, own in enumerate(values.values()):
         if type(own) is str:
             found.setdefault("text", {})[row] = own
-        elif type(own) in (int, float) and LEAST_INTEGER <= own < 2**64 and own == int(own):
+        elif type(own) in NUMBER_CLASSES and LEAST_INTEGER <= own < 2**64 and own == int(own):
             found.setdefault("uint64" if own > MOST_INTEGER else "int64", {})[row] = int(own)
     for kind, ids in found.items():
         column = list(ids.values())
@@ -210,7 +217,8 @@ def _named(step: m.Seek, values: Column, context: Context) -> Iterable[tuple[Arr
     kinds, table = step.node.kinds, graph.nodes
     if step.by == "node":
         yield np.arange(len(values)), positions_in(table, values)
-    for rows, ids in _possible_ids(values) if step.by != "node" else ():
+        return
+    for rows, ids in _possible_ids(values):
         if step.by == "id":
             is_text = isinstance(ids, pl.Series)
             if len(ids) and {graph.base.index.ids[kind].is_text for kind in kinds} == {not is_text}:
@@ -230,7 +238,7 @@ def _seek(step: m.Seek, chunk: Chunk) -> Chunks:
     lists = as_lists(values, "IN") if step.is_list else None
     parts = list(_named(step, values if lists is None else lists.flat(), chunk.context))
     rows, nodes = (
-        np.concatenate([np.empty(0, np.int32), *(own[i] for own in parts)], dtype=np.int32)
+        np.concatenate([np.empty(0, np.int32), *(part[i] for part in parts)], dtype=np.int32)
         for i in (0, 1)
     )
     found = np.flatnonzero(table.are_of(step.node.kinds, nodes))

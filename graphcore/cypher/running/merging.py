@@ -7,6 +7,7 @@ import numpy as np
 from graphcore.cypher import budget
 from graphcore.cypher.language import syntax as s
 from graphcore.cypher.planning import steps as p
+from graphcore.cypher.planning.conditions import has_subplan
 from graphcore.cypher.running.chunks import Chunk, Chunks, gathered, in_chunks
 from graphcore.cypher.running.creating import Creator, Part, entries
 from graphcore.cypher.running.evaluation import evaluate, holds
@@ -14,7 +15,8 @@ from graphcore.cypher.running.pipeline import flow, runs
 from graphcore.cypher.running.updating import all_rows, assign, may_see, subject_of
 from graphcore.cypher.values.columns import Column, Elements
 from graphcore.cypher.values.grouping import group
-from graphcore.cypher.values.joining import concat, has_elements
+from graphcore.cypher.values.inspecting import has_elements
+from graphcore.cypher.values.joining import concat
 from graphcore.errors import QueryError
 
 
@@ -49,12 +51,8 @@ def _is_by_key(step: p.Merge, chunk: Chunk) -> bool:
     wanted = list(_wanted(clause.pattern))
     values = tuple(value for _, _, value in wanted)
     # Properties of the rows' own maps are no part of the graph.
-    of_graph = tuple(own for own in values if not _is_from_map(own, chunk))
-    if (
-        s.variables(values) & found
-        or may_see(of_graph, items)
-        or any(isinstance(own, p.Subplan) for own in s.walk(values))
-    ):
+    of_graph = tuple(value for value in values if not _is_from_map(value, chunk))
+    if s.variables(values) & found or may_see(of_graph, items) or any(map(has_subplan, values)):
         return False
     return all(_leaves_alone(item, step, wanted, chunk) for item in items)
 
@@ -141,7 +139,7 @@ def _merged(step: p.Merge, chunk: Chunk) -> Chunk:
     is_unmatched[matched] = False
     unmatched = np.flatnonzero(is_unmatched)
     # The first row with each key creates, and the others then match that.
-    groups = group([own.take(unmatched) for own in keys], len(unmatched))
+    groups = group([key.take(unmatched) for key in keys], len(unmatched))
     created = (
         Creator(chunk.take(unmatched[groups.firsts])).create((clause.pattern,))
         if len(unmatched)

@@ -12,8 +12,10 @@ from graphcore.cypher.running.chunks import Chunk, Chunks, Context, in_chunks
 from graphcore.cypher.running.evaluation import constant, holds
 from graphcore.cypher.running.pipeline import flow, remembered, runs_by_chunk
 from graphcore.cypher.storage.hops import Hops
-from graphcore.cypher.values.columns import Column, Elements, Lists, gather
+from graphcore.cypher.values.arrays import gather
+from graphcore.cypher.values.columns import Column, Elements, Lists
 from graphcore.cypher.values.joining import concat, reversed_lists
+from graphcore.cypher.values.kinds import NUMBER_CLASSES
 from graphcore.kernels.arrays import Array, Flags
 from graphcore.kernels.grouping import Grouping
 from graphcore.kernels.levels import ReachSearch, make_levels, reached_from_any
@@ -23,7 +25,10 @@ from graphcore.kernels.trails import NONE_BARRED, ShortestSearch, Trails, TrailS
 
 
 class _Ground:
-    """The relationships that a step may use, as hops ``ahead`` and ``back``."""
+    """The relationships that a step may use, as hops either way.
+
+    `flood` is the one search that all rows share, if it does not matter which reaches a node.
+    """
 
     def __init__(self, step: m.Walk, context: Context) -> None:
         self._graph, self._link = context.graph, step.edge.link
@@ -43,8 +48,7 @@ class _Ground:
 
 
 def _ground(step: m.Walk, chunk: Chunk) -> _Ground:
-    ground: _Ground = remembered(step, chunk.context, lambda: _Ground(step, chunk.context))
-    return ground
+    return remembered(step, chunk.context, lambda: _Ground(step, chunk.context))
 
 
 def _passable(step: m.Walk, context: Context) -> Array:
@@ -54,17 +58,15 @@ def _passable(step: m.Walk, context: Context) -> Array:
     def passes(test: s.Each, elements: Elements) -> Flags:
         assert test.where is not None
         whole = Chunk(context, len(elements), {test.variable.name: elements})
-        return np.concatenate([holds(test.where, own) for own in in_chunks(whole)])
+        return np.concatenate([holds(test.where, chunk) for chunk in in_chunks(whole)])
 
     for test in step.through:
         if test.source == m.RELATIONSHIPS:
             edges = edges[passes(test, Elements(table, edges))]
         else:
-            src, dst, allowed = (
-                gather(table.src, edges),
-                gather(table.dst, edges),
-                np.zeros(table.nodes.count, bool),
-            )
+            src = gather(table.src, edges)
+            dst = gather(table.dst, edges)
+            allowed = np.zeros(table.nodes.count, bool)
             allowed[src] = allowed[dst] = True
             nodes = np.flatnonzero(allowed).astype(np.int32)
             allowed[nodes] = passes(test, Elements(table.nodes, nodes))
@@ -83,8 +85,8 @@ def _relationships(step: m.Walk, chunk: Chunk, trails: Trails, *, is_backward: b
 
 def _lengths(step: m.Walk, chunk: Chunk) -> tuple[int, int | None]:
     least, most = step.edge.lengths or (1, 1)
-    for cap in (constant(own, chunk) for own in step.caps):
-        if type(cap) in (int, float) and math.isfinite(cap):
+    for cap in (constant(cap, chunk) for cap in step.caps):
+        if type(cap) in NUMBER_CLASSES and math.isfinite(cap):
             most = max(0, int(cap if most is None else min(cap, most)))
     return least, most
 
@@ -134,15 +136,12 @@ def _trails(step: m.Trails, chunk: Chunk) -> Chunks:
 @runs_by_chunk(m.Reach)
 def _reach(step: m.Reach, chunk: Chunk) -> Chunks:
     edge, ground, nodes = step.edge, _ground(step, chunk), chunk.graph.nodes
-    (least, most), sources, limits = (
-        edge.lengths or (1, 1),
-        chunk.positions(edge.source),
-        chunk.context.chunk_sizes(),
-    )
+    least, most = edge.lengths or (1, 1)
+    sources = chunk.positions(edge.source)
+    limits = chunk.context.chunk_sizes()
     if ground.flood is not None:
-        ends = np.append(
-            reached_from_any(ground.flood, sources), sources[: None if least == 0 else 0]
-        )
+        ends = reached_from_any(ground.flood, sources)
+        ends = np.append(ends, sources if least == 0 else NO_VERTICES)
         yield from in_chunks(
             chunk.take(np.zeros(len(ends), np.int32), {edge.target: Elements(nodes, ends)})
         )
@@ -156,9 +155,8 @@ def _reach(step: m.Reach, chunk: Chunk) -> Chunks:
         return
     # A search from both ends settles a pair of nodes, but cannot find a way back to one.
     targets, found = chunk.positions(edge.target), np.zeros(chunk.size, bool)
-    cycles, pairs = (
-        np.flatnonzero(((sources == targets) & (least > 0)) == own) for own in (True, False)
-    )
+    is_cycle = (sources == targets) & (least > 0)
+    cycles, pairs = np.flatnonzero(is_cycle), np.flatnonzero(~is_cycle)
     for owners, ends in search.run(sources[cycles], limits):
         budget.check()
         found[cycles[owners[ends == sources[cycles[owners]]]]] = True
@@ -188,6 +186,7 @@ def _paths(
     edge, limits = step.edge, chunk.context.chunk_sizes()
     ends = chunk.positions(edge.source), chunk.positions(edge.target)
     for trails in _shortest_search(step, chunk, most).run(*ends, limits, every=every):
+        # This search lists a path's edges last first.
         edges = _relationships(step, chunk, trails, is_backward=not edge.is_backward)
         yield chunk.take(trails.owners, {edge.name: edges}), trails.lengths
 
@@ -195,7 +194,7 @@ def _paths(
 def _shortest_passing(step: m.Shortest, chunk: Chunk, least: int, most: int | None) -> Chunk:
     """Try one shortest path, then all of them, and then all trails of each greater length."""
     edge, is_single = step.edge, step.edge.shortest == "one"
-    # The length that each row has tried so far. Those that are settled have none.
+    # The length that each row has tried so far. Infinity means that it has no longer trail.
     tried = np.full(chunk.size, np.inf)
     is_found, rows, paths = np.zeros(chunk.size, bool), list[Array](), list[Column]()
 
@@ -211,25 +210,20 @@ def _shortest_passing(step: m.Shortest, chunk: Chunk, least: int, most: int | No
             rows.append(owners[chosen])
             paths.append(passed[edge.name].take(chosen))
 
-    for every in (False, True)[not is_single :]:
+    for every in (False, True) if is_single else (True,):
         for candidates, lengths in _paths(step, chunk.where(~is_found), most, every=every):
             budget.check()
             tried[candidates.rows_in(chunk)] = lengths
             keep(candidates.where(lengths >= least))
-    while (length := max(least, tried[~is_found].min(initial=np.inf) + 1)) <= (
-        2**31 if most is None else most
-    ):
+    longest = 2**31 if most is None else most
+    while (length := max(least, tried[~is_found].min(initial=np.inf) + 1)) <= longest:
         is_next = ~is_found & (tried < length)
         rest, search = chunk.where(is_next), _trail_search(step, chunk, int(length), int(length))
         ends = rest.positions(edge.source), rest.positions(edge.target)
         for trails in search.run(*ends, chunk.context.chunk_sizes(), with_edges=True):
             budget.check()
-            keep(
-                rest.take(
-                    trails.owners,
-                    {edge.name: _relationships(step, chunk, trails, is_backward=edge.is_backward)},
-                )
-            )
+            edges = _relationships(step, chunk, trails, is_backward=edge.is_backward)
+            keep(rest.take(trails.owners, {edge.name: edges}))
         tried[is_next] = length if search.deepest == length else np.inf
     owners = np.concatenate(rows)
     order = np.argsort(owners, kind="stable")

@@ -9,7 +9,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
-from graphcore.cypher.values.columns import NULL, Column, Constant, Typed, gather_series
+from graphcore.cypher.values.arrays import gather_series
+from graphcore.cypher.values.columns import NULL, Column, Constant, Typed
 from graphcore.cypher.values.joining import concat, scattered
 from graphcore.cypher.values.series import from_series, to_series
 from graphcore.kernels.arrays import Array, Offsets, Vertices, with_room
@@ -100,17 +101,16 @@ class Property:
         if self._slots is None:
             self._slots = np.arange(self._bounds[-1])
         self._slots = slots = with_room(self._slots, int(positions.max(initial=0)) + 1, NULL)
-        end, own_end = self._bounds[-1], self._bounds[self._tables]
+        end, tables_end = self._bounds[-1], self._bounds[self._tables]
         slots[positions] = np.arange(end, end + len(column))
         column = column.spread()
-        if end - own_end > 2 * len(slots) + _FEW:
-            live = np.flatnonzero(slots >= own_end)
+        if end - tables_end > 2 * len(slots) + _FEW:
+            # Most of what was written is stale, so the rest becomes one piece.
+            live = np.flatnonzero(slots >= tables_end)
             self._append(column)
-            column, slots[live] = self.gather(live), np.arange(own_end, own_end + len(live))
-            self._pieces, self._bounds = (
-                self._pieces[: self._tables],
-                self._bounds[: self._tables + 1],
-            )
+            column, slots[live] = self.gather(live), np.arange(tables_end, tables_end + len(live))
+            self._pieces = self._pieces[: self._tables]
+            self._bounds = self._bounds[: self._tables + 1]
         elif isinstance(last := self._pieces[-1], Column) and len(last) + len(column) < _FEW:
             column = concat([last, column])
             self._pieces, self._bounds = self._pieces[:-1], self._bounds[:-1]

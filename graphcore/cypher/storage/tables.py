@@ -8,18 +8,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from graphcore.cypher.language.syntax import LabelTest
 from graphcore.cypher.storage.properties import Property
-from graphcore.cypher.values.columns import NULL, Column, Constant, gather
+from graphcore.cypher.values.arrays import gather
+from graphcore.cypher.values.columns import NULL, Column, Constant
 from graphcore.errors import QueryError
 from graphcore.graph.index import Labels
 from graphcore.graph.topology import Topology
 from graphcore.kernels.arrays import Array, Flags, Vertices, offsets_of
 
 _serials = itertools.count()
-
-# Alternatives, each of which is a set of labels that must all be there.
-LabelTest = tuple[tuple[str, ...], ...]
-ANY_LABELS: LabelTest = ((),)
 
 
 class ElementTable:
@@ -60,11 +58,9 @@ class ElementTable:
     def fork(self) -> "ElementTable":
         """Give a table that can be changed without changing this one."""
         other = copy.copy(self)
-        other.kinds, other.properties, other._own_keys = (
-            list(self.kinds),
-            dict(self.properties),
-            set(),
-        )
+        other.kinds = list(self.kinds)
+        other.properties = dict(self.properties)
+        other._own_keys = set()
         return other
 
     @property

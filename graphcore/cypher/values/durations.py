@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 from graphcore.cypher.advice import nearest
-from graphcore.errors import QueryError
+from graphcore.cypher.faults import bad_argument
 
 SECOND = 10**9
 MINUTE, HOUR, DAY = 60 * SECOND, 3600 * SECOND, 86400 * SECOND
@@ -33,19 +33,9 @@ _BY_UNITS = re.compile(
 _LIKE_A_DATE = re.compile(r"P(\d{4})-?(\d\d)()-?(\d\d)T(\d\d):?(\d\d):?(\d\d(?:[.,]\d{1,9})?)")
 
 
-def bad_argument(message: str, detail: str = "InvalidArgumentValue") -> QueryError:
-    """Make the error for an argument of the right type and a wrong value."""
-    return QueryError(message, detail, kind="ArgumentError")
-
-
 def truncated(number: int, unit: int) -> int:
     """Divide integers, rounding toward zero."""
     return abs(number) // abs(unit) * (1 if (number < 0) == (unit < 0) else -1)
-
-
-def fraction_text(nanos: int) -> str:
-    """Spell a part of a second, with its point."""
-    return f".{nanos:09}".rstrip("0") if nanos else ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,7 +110,8 @@ class Duration:
         days, time = ("".join(f"{n}{unit}" for n, unit in own if n) for own in (date, clock))
         if nanos or not (days or time):
             seconds, rest = divmod(abs(nanos), SECOND)
-            time += f"{'-' * (nanos < 0)}{seconds}{fraction_text(rest)}S"
+            fraction = f".{rest:09}".rstrip("0") if rest else ""
+            time += f"{'-' * (nanos < 0)}{seconds}{fraction}S"
         return f"P{days}{'T' * bool(time)}{time}"
 
     def __repr__(self) -> str:
