@@ -274,3 +274,18 @@ def test_a_folder_goes_on_after_a_stop_at_the_very_end_of_a_file(tmp_path):
     context.for_each_batch(lines, lambda _: context.stop())
     context.run()
     assert drained(lines, checkpoint=tmp_path / "state") == [("b",)]
+
+
+@pytest.mark.parametrize(
+    ("name", "damaged"),
+    [("1.gz", gzip.compress(b"")[:10] + b"\xff" * 20), ("1.xz", b"junk" * 9)],
+    ids=["gz", "xz"],
+)
+def test_a_damaged_packed_file_is_named_or_set_aside(tmp_path, name, damaged):
+    (tmp_path / name).write_bytes(damaged)
+    (tmp_path / "2.txt").write_text("whole\n")
+    with pytest.raises(gx.FileError, match=name):
+        list(from_file(tmp_path / name, follow=False))
+    files, rejected = from_directory(tmp_path, settle="0s", follow=False), []
+    assert drained(files, dead_letters=rejected) == [("whole",)]
+    assert rejected[0]["position"].item().endswith(name)

@@ -10,8 +10,16 @@ import polars as pl
 
 from graphcore.arguments import flag
 from graphcore.errors import FileError, InputError, InputTypeError, MissingFileError
+from graphcore.io.delimited import MAX_ROW_CHARACTERS
 from graphcore.io.edge_list import EDGES, Wanted, id_positions
-from graphcore.io.files import PathLike, as_path, format_suffix, is_packed, open_binary
+from graphcore.io.files import (
+    PathLike,
+    as_path,
+    format_suffix,
+    is_packed,
+    naming_errors,
+    open_binary,
+)
 from graphcore.io.frames import parquet_frame
 from graphcore.io.inputs import find_inputs
 from graphcore.store.archive import checksum
@@ -51,14 +59,12 @@ class _FileLines(TextSource):
 
     def next_lines(self, file: IO[bytes], where: str, *, is_whole: bool) -> bytes:
         """Give some whole lines. The last needs no line end if the file `is_whole`."""
-        try:
+        with naming_errors(where):
             file.seek(self.place["offset"])
             data = file.read(self.max_bytes)
             if not data.endswith(b"\n"):
-                data += (rest := file.readline(1 << 25))
+                data += (rest := file.readline(2 * MAX_ROW_CHARACTERS))
                 refuse_long_line(len(rest), where)
-        except (OSError, EOFError) as error:
-            raise FileError(f"cannot read {where}: {error}") from error
         data = data if is_whole else data[: data.rfind(b"\n") + 1]
         self.place["offset"] += len(data)
         return data + b"\n" * (data[-1:] not in (b"", b"\n"))
