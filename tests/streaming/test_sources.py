@@ -289,3 +289,12 @@ def test_a_damaged_packed_file_is_named_or_set_aside(tmp_path, name, damaged):
     files, rejected = from_directory(tmp_path, settle="0s", follow=False), []
     assert drained(files, dead_letters=rejected) == [("whole",)]
     assert rejected[0]["position"].item().endswith(name)
+
+
+@pytest.mark.parametrize("format", ["csv", "parquet"])
+def test_a_folder_of_edges_keeps_every_column_and_the_id_type(tmp_path, format):
+    table = pl.DataFrame({"payer": [1], "payee": [2], "src": ["web"]})
+    getattr(table, f"write_{format}")(tmp_path / f"1.{format}")
+    options = {"src": "payer", "dst": "payee", "id_type": str}
+    (batch,) = from_directory(tmp_path, "edges", settle="0s", follow=False, **options)
+    assert batch.to_dicts() == [{"src": "1", "dst": "2", "src_": "web"}]

@@ -10,6 +10,8 @@ import polars as pl
 
 from graphcore.arguments import flag
 from graphcore.errors import FileError, InputError, InputTypeError, MissingFileError
+from graphcore.graph.tables import rename_reserved
+from graphcore.io.adjusting import as_integers
 from graphcore.io.delimited import MAX_ROW_CHARACTERS
 from graphcore.io.edge_list import EDGES, Wanted, id_positions
 from graphcore.io.files import (
@@ -22,6 +24,7 @@ from graphcore.io.files import (
 )
 from graphcore.io.frames import parquet_frame
 from graphcore.io.inputs import find_inputs
+from graphcore.io.options import wants_text
 from graphcore.store.archive import checksum
 from graphcore.streaming.row_buffer import joined_rows
 from graphcore.streaming.sources.base import TextSource, refuse_long_line
@@ -233,7 +236,10 @@ class _Directory(_FileLines):
             return table
         wanted = Wanted(str(path), EDGES, (self._options.get("src"), self._options.get("dst")))
         ends = [table.columns[i] for i in id_positions(table.columns, wanted)]
-        return table.select(pl.exclude(*ends, "src", "dst"), src=table[ends[0]], dst=table[ends[1]])
+        ids = [table[name].alias(new) for name, new in zip(ends, ("src", "dst"), strict=True)]
+        if (is_text := wants_text(self._options.get("id_type"))) is not None:
+            ids = [own.cast(pl.String) if is_text else as_integers(own) for own in ids]
+        return pl.DataFrame([*rename_reserved(table.drop(ends), ("src", "dst")), *ids])
 
 
 def _facts(path: Path) -> list[int]:
