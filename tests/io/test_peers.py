@@ -241,3 +241,9 @@ def test_what_networkx_and_pandas_write_oddly(tmp_path):
     with pytest.raises(gx.InputError, match="pandas' index"):
         gx.read(path)
     assert gx.read(path, src="a", dst="b").edges.rows() == [(10, 20, 1)]
+
+
+def test_graph_attributes_that_are_zero_or_false_are_kept(tmp_path):
+    facts = {"epoch": 0, "final": False, "name": "trial"}
+    nx.write_graphml(nx.Graph([(1, 2)], **facts), tmp_path / "trial.graphml")
+    assert gx.read(tmp_path / "trial.graphml").info["attributes"] == facts

@@ -108,7 +108,8 @@ def read(
         np.concatenate(arcs) if len(edges) else top.get("edgedefault")[0] != "undirected",
         directed,
     )
-    facts = {name: column[0] for name, column in _columns(top, keys, "graph").items() if column[0]}
+    own = _columns(top, keys, "graph")
+    facts = {name: column[0] for name, column in own.items() if column[0] not in (None, "")}
     graph.info |= {"attributes": facts} if facts else {}
     return graph
 
