@@ -103,7 +103,8 @@ def from_edge_index(
             f"edge_index must be integers of shape (2, edges), not {index.dtype} of {index.shape}"
         )
     if num_nodes is None:
-        num_nodes = int(index.max(initial=-1)) + 1 if x is None else len(x)
+        highest = int(index.max()) if index.size else -1
+        num_nodes = highest + 1 if x is None else len(x)
     given = {"weight": edge_weight, "edge_attr": edge_attr}
     columns: Mapping[str, Any] = {k: _array(v) for k, v in given.items() if v is not None}
     graph = Graph.from_edges(

@@ -247,3 +247,7 @@ def test_graph_attributes_that_are_zero_or_false_are_kept(tmp_path):
     facts = {"epoch": 0, "final": False, "name": "trial"}
     nx.write_graphml(nx.Graph([(1, 2)], **facts), tmp_path / "trial.graphml")
     assert gx.read(tmp_path / "trial.graphml").info["attributes"] == facts
+
+
+def test_an_edge_index_may_be_unsigned():
+    assert gx.from_edge_index(np.array([[0], [2]], np.uint32)).num_vertices == 3
