@@ -247,3 +247,11 @@ def test_ends_beside_a_key_must_be_its_edges(kind):
     with pytest.raises(gx.InputError, match="other ends"):
         live.apply(**{kind: {"src": [5], "dst": [2], "k": [7]}})
     assert sum(live.apply(**{kind: {"src": [2], "dst": [1], "k": [7]}})) == 1
+
+
+def test_a_tracker_chooses_among_spellings_of_weight_as_the_algorithm_does():
+    ids, ones = np.arange(100), np.ones(100)
+    live = gx.DynamicGraph(gx.Graph.from_edges(ids, ids + 1, WEIGHT=ones, Weight=5 * ones))
+    distances = live.track(gx.shortest_paths, 0)
+    live.apply(add={"src": [100], "dst": [101], "WEIGHT": [1.0], "Weight": [5.0]})
+    assert_same(distances.result(), gx.shortest_paths(live.snapshot(), 0))

@@ -190,8 +190,9 @@ class Incremental(Tracked):
     def _choose_weights(self) -> None:
         names, asked = self.state.edge_log.schema.columns, self.options.get("weight", AUTO)
         if asked is AUTO or str(asked).lower() == "weight":
-            spelled = [name for name in names if name.lower() == "weight"]
-            asked = asked if asked in names else max(spelled, default=None)
+            # As `resolve_weights` chooses, but without the snapshot that it would need.
+            spelled = (name for name in names if name.lower() == "weight")
+            asked = next((name for name in (asked, "weight", *spelled) if name in names), None)
         self.weight = asked if asked in names else None
         self.lane = self.state.lane(self.weight)
 
