@@ -16,9 +16,9 @@ _SPARE_CELLS, _CELLS_A_VALUE = 1 << 28, 100
 
 
 def check_claimed_vertices(count: int, size: int) -> int:
-    """Refuse a count that a file of `size` bytes does not bear out."""
+    """Refuse a count that a file of `size` bytes, or lines, does not bear out."""
     if not 0 <= count <= min(size + SPARE_VERTICES, MAX_VERTICES):
-        raise InputError(f"it claims {count:,} vertices, which is absurd for {size:,} bytes")
+        raise InputError(f"it claims {count:,} vertices, which is absurd for its size")
     return count
 
 

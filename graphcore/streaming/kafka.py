@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from graphcore.errors import InputError, ServiceError
+from graphcore.errors import InputError, MissingLibraryError, ServiceError
 from graphcore.graph.tables import require_column
 from graphcore.streaming.pipelines.outputs import Output, with_bounds
 from graphcore.streaming.pipelines.steps import Batch, Progress
@@ -18,7 +18,7 @@ def library() -> Any:
     try:
         import confluent_kafka
     except ImportError:
-        raise ServiceError(
+        raise MissingLibraryError(
             "Kafka needs the extra 'kafka': pip install '.[kafka]' in a clone"
         ) from None
     return confluent_kafka

@@ -88,10 +88,8 @@ class Windower:
     def _begin(self, dtype: pl.DataType) -> Ticks:
         rules, self._dtype = self._rules, dtype
         ticks = self.ticks = Ticks(dtype, rules.time_unit, rules.time or "the row number")
-        self._slide = ticks.of_length(
-            rules.length if rules.slide is None else rules.slide,
-            "slide" if rules.slide else "length",
-        )
+        slide = "length" if rules.slide is None else "slide"
+        self._slide = ticks.of_length(getattr(rules, slide), slide)
         self._length = (
             self._slide if rules.length is None else ticks.of_length(rules.length, "length")
         )

@@ -1,4 +1,5 @@
 import json
+import sys
 
 import confluent_kafka
 import polars as pl
@@ -105,3 +106,9 @@ def test_the_command_reads_a_topic(topic, tmp_path):
         f"stream kafka://{topic.servers}/{topic.name} {options} --time t --window 15"
     ).stdout
     assert [json.loads(line)["edges"] for line in lines.splitlines()] == [15, 5]
+
+
+def test_a_missing_client_names_its_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "confluent_kafka", None)
+    with pytest.raises(gx.MissingLibraryError, match=r"\[kafka\]"):
+        from_kafka("", "paid")
