@@ -1,6 +1,6 @@
 """`Stream`: a description of batches, each a Polars frame, and of what is done to them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import polars as pl
@@ -8,21 +8,15 @@ import polars as pl
 from graphcore.arguments import flag, one_of
 from graphcore.errors import InputError, InputTypeError
 from graphcore.graph.tables import TableLike, as_frame
-from graphcore.streaming.aggregates import check_aggregates
-from graphcore.streaming.follower import Follower
+from graphcore.streaming.operators import keyed, windows
 from graphcore.streaming.pipelines import frames
 from graphcore.streaming.pipelines.flow import ancestry
-from graphcore.streaming.pipelines.reducing import Reduction, as_keys
+from graphcore.streaming.pipelines.reducing import Key, Reduction, as_keys
 from graphcore.streaming.pipelines.running import Run, RunRules
-from graphcore.streaming.pipelines.state import EveryKey, EveryRow, RunningTotals, StateRules
-from graphcore.streaming.pipelines.state_functions import EveryKeyFunction, EveryRowFunction
 from graphcore.streaming.pipelines.steps import Batch, Node, PerBatch, Setting
-from graphcore.streaming.pipelines.window_steps import Windows, check_rules
+from graphcore.streaming.pipelines.window_steps import Windows
 from graphcore.streaming.trackers.base import Tracked
-from graphcore.streaming.window import EdgeRules
 from graphcore.streaming.windowing import WindowRules
-
-Key = str | Sequence[str]
 
 
 class Stream:
@@ -32,6 +26,7 @@ class Stream:
     """
 
     def __init__(self, node: Node, window: WindowRules | None = None) -> None:
+        # Straight after `window`, its rules let totals be kept by pane in place of the rows.
         self._node, self._window = node, window
 
     def __repr__(self) -> str:
@@ -50,6 +45,10 @@ class Stream:
         [(0, 0), (1, 10)]
         """
         return iter(Run([self._node], RunRules()))
+
+    def _then(self, node: Node, window: WindowRules | None = None) -> "Stream":
+        """Make a stream, for the operators, whose modules cannot import this one."""
+        return Stream(node, window)
 
     def _each(
         self, name: str, function: Callable[..., Any], *others: "Stream", **about: Any
@@ -268,222 +267,6 @@ class Stream:
             return self._each("count", frames.counted)
         return self.reduce(count="count")._each("count", frames.count_or_zero)
 
-    def window(
-        self,
-        length: Any = None,
-        slide: Any = None,
-        *,
-        time: str | None = None,
-        time_unit: str | None = None,
-        lateness: Any = None,
-        max_skew: Any = None,
-        late: Any = None,
-        empty: bool = False,
-    ) -> "Stream":
-        """Give a batch with the rows of each window.
-
-        By event time a window is ``[start, end)``, and starts at a multiple of the slide. What
-        comes out then does not depend on how the rows were cut into batches.
-
-        Parameters
-        ----------
-        length, slide : duration or number, optional
-            Such as ``"7d"``, a timedelta, or a number in the unit of the times. With only a length
-            the windows tumble, and with only a slide they grow from the first row.
-        time : str, optional
-            A column of datetimes or numbers. Without it, durations are in batch time and
-            numbers count rows.
-        time_unit : {"ns", "us", "ms", "s", "m", "h", "d"}, optional
-            What numeric times count, which lets lengths be durations.
-        lateness : duration or number, optional
-            How long a window stays open after a row at its end has come.
-        max_skew : duration or number, optional
-            A row that is further than this ahead of all before it is treated as a late one.
-        late : list, function or "reject", optional
-            Where frames of late rows go; "reject" is the context's dead letters. Without it a
-            late row raises `LateDataError`.
-        empty : bool
-            Also give the windows between rows that have none.
-
-        Examples
-        --------
-        >>> rows = gx.streaming.from_batches([{"t": [1, 6, 12]}])
-        >>> [b["t"].to_list() for b in rows.window(10, 5, time="t")]
-        [[1], [1, 6], [6, 12], [12]]
-        """
-        rules = check_rules(
-            WindowRules(length, slide, time, time_unit, lateness, max_skew, late, empty)
-        )
-        return Stream(
-            self._windowed("window", rules, lambda setting: Windows(setting, rules)), rules
-        )
-
-    def _windowed(self, name: str, rules: WindowRules, make: Callable[[Setting], Windows]) -> Node:
-        about = {"lateness": rules.lateness, "max_skew": rules.max_skew, "empty": rules.empty}
-        return Node(name, make, (self._node,), about, rules.time)
-
-    def graph_windows(
-        self,
-        length: Any = None,
-        slide: Any = None,
-        *,
-        time: str | None = None,
-        time_unit: str | None = None,
-        lateness: Any = None,
-        max_skew: Any = None,
-        late: Any = None,
-        empty: bool = False,
-        src: str = "src",
-        dst: str = "dst",
-        directed: bool | None = None,
-        key: str | None = None,
-        sign: str | None = None,
-        track: Mapping[str, Any] | None = None,
-        aggregate: Mapping[str, tuple[Any, ...]] | None = None,
-    ) -> "Stream":
-        """Give a stream with a `Window` for each window, in order.
-
-        Parameters
-        ----------
-        length, slide, time, time_unit, lateness, max_skew, late, empty
-            As in `window`.
-        src, dst : str
-            The columns that hold the ids.
-        directed : bool, optional
-            By default what a replayed file declares, or else true.
-        key, sign : str, optional
-            A row with a negative `sign` reverses the edge with its `key`, from its own time on.
-        track : dict, optional
-            By name, an algorithm, or a pair of one and a dict of its options.
-        aggregate : dict, optional
-            By column name, such as ``("out", "sum", "amount")`` or ``("in", "distinct")``.
-
-        Examples
-        --------
-        >>> rows = {"src": [1, 2, 3], "dst": [2, 3, 4], "t": [0, 5, 12]}
-        >>> events = gx.streaming.from_batches([rows])
-        >>> for w in events.graph_windows(10, time="t", track={"hops": (gx.bfs, {"source": 1})}):
-        ...     print(w.start, w.end, w.results["hops"].to_dict())
-        0 10 {1: 0.0, 2: 1.0, 3: 2.0}
-        10 20 {3: inf, 4: inf}
-        """
-        if sign is not None and key is None:
-            raise InputError(
-                "sign= needs key=, the column by which a row names the edge it reverses"
-            )
-        declared = all(node.directed for node in ancestry([self._node]))
-        direction = declared if directed is None else flag("directed", directed)
-        edges = EdgeRules(src, dst, direction, key, sign, check_aggregates(aggregate))
-        rules = check_rules(
-            WindowRules(length, slide, time, time_unit, lateness, max_skew, late, empty)
-        )
-
-        def make(setting: Setting) -> Windows:
-            follower = Follower(edges, track or {}, saving=setting.progress.checkpointing)
-            step = Windows(setting, rules, follower=follower)
-            step.firm = {**step.firm, **edges._asdict(), "track": follower.description}
-            return step
-
-        node = self._windowed("graph_windows", rules, make)
-        node.about = {**node.about, "algorithms": track}
-        return Stream(node)
-
-    def _stateful(self, name: str, kind: Any, key: Key, update: Any, *rest: Any) -> "Stream":
-        default, initial, remove, timeout = rest
-        table = None if initial is None else as_frame(initial, "initial=")
-        rules = StateRules(as_keys(key), update, default or {}, table, remove, timeout)
-        about = {"update": update, "default": default, "remove": remove, "timeout": timeout}
-        return Stream(Node(name, lambda setting: kind(setting, rules), (self._node,), about))
-
-    def update_state(
-        self,
-        key: Key,
-        update: Mapping[str, Any] | Callable[[list[dict[str, Any]], Any], Any],
-        *,
-        default: Mapping[str, Any] | None = None,
-        initial: TableLike | None = None,
-        remove: pl.Expr | None = None,
-        timeout: Any = None,
-    ) -> "Stream":
-        """Keep a state for each key, update every key at every batch, and give them all.
-
-        Parameters
-        ----------
-        key : str or list of str
-        update : dict or function
-            By state column: a named rule of `reduce_by_key`, for a running total; or an expression
-            of the state and the key's one row, whose columns are null if it has none. Or else
-            ``function(rows, state)``, which gives the next state, or None to forget the key.
-        default : dict, optional
-            For expressions, the state of a new key.
-        initial : table, optional
-            Keys and their states at the start.
-        remove : expression, optional
-            Forgets the keys for whose state it is true.
-        timeout : duration or int, optional
-            Forgets a key that has had no row for longer than this time, or number of batches.
-
-        Examples
-        --------
-        >>> words = gx.streaming.from_batches([{"word": ["a", "b"]}, {"word": ["a"]}])
-        >>> [b.rows() for b in words.update_state("word", {"seen": "count"})]
-        [[('a', 1), ('b', 1)], [('a', 2), ('b', 1)]]
-        """
-        kinds = {"function": EveryKeyFunction, "expressions": EveryKey, "rules": RunningTotals}
-        kind = kinds[frames.form_of(update, kinds)]
-        return self._stateful("update_state", kind, key, update, default, initial, remove, timeout)
-
-    def map_with_state(
-        self,
-        key: Key,
-        update: Mapping[str, pl.Expr] | Callable[..., dict[str, Any] | None],
-        *,
-        default: Mapping[str, Any] | None = None,
-        initial: TableLike | None = None,
-        remove: pl.Expr | None = None,
-        timeout: Any = None,
-    ) -> "Stream":
-        """Keep a state for each key, and give a row for each row.
-
-        Parameters
-        ----------
-        key : str or list of str
-        update : dict or function
-            By state column, an expression over one key's rows of the batch and its state before
-            it. Each row is given with those columns, and the last is the next state. Or else
-            ``function(key, row, state)``, with a `State`, which gives a dict or None.
-        default, initial, remove
-            As in `update_state`.
-        timeout : duration or int, optional
-            A key that expires gets a last row with ``timed_out`` true, or a last call without one.
-
-        Examples
-        --------
-        >>> tables = [{"who": ["a", "a"], "n": [1, 2]}, {"who": ["a"], "n": [4]}]
-        >>> paid = gx.streaming.from_batches(tables)
-        >>> update = {"total": pl.col("total") + pl.col("n").cum_sum()}
-        >>> [b["total"].to_list() for b in paid.map_with_state("who", update, default={"total": 0})]
-        [[1, 3], [7]]
-        """
-        kinds = {"function": EveryRowFunction, "expressions": EveryRow}
-        kind = kinds[frames.form_of(update, kinds)]
-        return self._stateful(
-            "map_with_state", kind, key, update, default, initial, remove, timeout
-        )
-
-    def snapshots(self) -> "Stream":
-        """Straight after `map_with_state`, give every key and its state at each batch.
-
-        Examples
-        --------
-        >>> rows = gx.streaming.from_batches([{"who": ["a"], "n": [1]}, {"who": ["b"], "n": [2]}])
-        >>> [b.rows() for b in rows.map_with_state("who", {"last": pl.col("n")}).snapshots()]
-        [[('a', 1)], [('a', 1), ('b', 2)]]
-        """
-        if self._node.name not in ("map_with_state", "update_state"):
-            raise InputError("snapshots() goes straight after map_with_state or update_state")
-        return self._each("snapshots", lambda batch: batch.state())
-
     def tracked(self, tracked: Tracked, what: str = "changes") -> "Stream":
         """Straight after `Context.feed`, give what a tracked result of its graph is at each batch.
 
@@ -512,3 +295,9 @@ class Stream:
         ]
         read = getattr(tracked, one_of("what", what, offered))
         return self._each("tracked", lambda _: frames.as_rows(read()), what=what)
+
+    window = windows.window
+    graph_windows = windows.graph_windows
+    update_state = keyed.update_state
+    map_with_state = keyed.map_with_state
+    snapshots = keyed.snapshots

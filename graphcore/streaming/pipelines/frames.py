@@ -1,11 +1,11 @@
 """Functions of one batch, or of the same batch of several streams."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import polars as pl
 
-from graphcore.errors import InputError, InputTypeError
+from graphcore.errors import InputTypeError
 from graphcore.graph.tables import as_frame, require_column
 from graphcore.graph.values import VertexValues
 from graphcore.streaming.pipelines.steps import BLANK, Batch, is_blank
@@ -19,18 +19,6 @@ def refuse_functions(name: str, *arguments: Any) -> None:
     """Point whoever expects a function of one row to what there is."""
     if any(callable(given) and not isinstance(given, pl.Expr) for given in arguments):
         raise InputTypeError(f"{name} takes Polars expressions; pass a function to transform")
-
-
-def form_of(update: Any, forms: Collection[str]) -> str:
-    """Tell whether keyed state is updated by a function, by expressions or by named rules."""
-    values = list(update.values()) if isinstance(update, Mapping) else []
-    found = {"expressions" if isinstance(value, pl.Expr) else "rules" for value in values}
-    found = {"function"} if callable(update) else found
-    if len(found) != 1 or not found <= set(forms):
-        raise InputError(
-            f"update must be a function, or a dict of only {' or only '.join(list(forms)[1:])}"
-        )
-    return found.pop()
 
 
 def rows_of(batch: Batch, name: str) -> pl.DataFrame:

@@ -8,6 +8,8 @@ import polars as pl
 from graphcore.arguments import one_of
 from graphcore.errors import InputError
 
+Key = str | Sequence[str]
+
 # How two partial totals merge.
 _MERGES = {"count": "sum", "sum": "sum", "mean": "sum", "min": "min", "max": "max"}
 # Polars adds these up in their own width, which overflows or rounds.

@@ -21,18 +21,6 @@ _PANE = "\0pane"
 _NEEDS_TIME = "time=, the name of the column that holds it, or a Context with an interval"
 
 
-def check_rules(rules: WindowRules) -> WindowRules:
-    """Refuse what no stream's windows could mean."""
-    if rules.length is None and rules.slide is None:
-        raise InputError("windows need a length, or for growing windows a slide")
-    if rules.time is None and (rules.lateness or rules.max_skew or rules.time_unit):
-        raise InputError("windows by time need time=, the name of the column that holds it")
-    late = rules.late
-    if not (late is None or callable(late) or hasattr(late, "append") or late == "reject"):
-        raise InputError(f"late must be a list, a function or 'reject', not {late!r:.60}")
-    return rules
-
-
 class _Totals:
     """A reduction, by pane."""
 

@@ -1,0 +1,1 @@
+"""Methods of `Stream` that hold rows or state from batch to batch."""
