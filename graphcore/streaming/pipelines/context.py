@@ -4,10 +4,8 @@ import atexit
 import collections
 import contextlib
 import functools
-import signal
-import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import polars as pl
@@ -16,6 +14,7 @@ from graphcore.arguments import flag, one_of, whole_number
 from graphcore.errors import InputError, InputTypeError
 from graphcore.io.files import PathLike, as_path
 from graphcore.streaming.dynamic import DynamicGraph
+from graphcore.streaming.interrupts import exit_on_sigterm, handling_stops
 from graphcore.streaming.kafka import KafkaOutput
 from graphcore.streaming.pipelines.clocks import Clock
 from graphcore.streaming.pipelines.outputs import PART_FORMATS, Feed, Output, Parts, show
@@ -272,7 +271,7 @@ class Context:
 
         self._thread = threading.Thread(target=work, name="graphcore stream", daemon=True)
         atexit.register(self.stop)
-        _exit_on_sigterm()
+        exit_on_sigterm()
         self._thread.start()
         run.is_ready.wait()
         self._raise_error()
@@ -332,25 +331,7 @@ class Context:
             self._is_signalled = True
             self._rules.stop.set()
 
-        return _handling((signal.SIGINT, signal.SIGTERM), handle)
-
-
-@contextlib.contextmanager
-def _handling(kinds: Sequence[signal.Signals], handler: Any) -> Iterator[None]:
-    is_main = threading.current_thread() is threading.main_thread()
-    before = {kind: signal.signal(kind, handler) for kind in kinds if is_main}
-    try:
-        yield
-    finally:
-        for kind, own in before.items():
-            signal.signal(kind, own)
-
-
-def _exit_on_sigterm() -> None:
-    """Make SIGTERM run the exit hooks, which stop each context, unless the program handles it."""
-    is_main = threading.current_thread() is threading.main_thread()
-    if is_main and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
-        signal.signal(signal.SIGTERM, lambda kind, _: sys.exit(128 + kind))
+        return handling_stops(handle)
 
 
 def _dead_letter_output(place: Any) -> Callable[[Progress], Step]:
