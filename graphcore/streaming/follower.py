@@ -90,14 +90,12 @@ class Follower:
         if self._followed and span.new.rows.width:
             self._slide(*self._needed(span.new), span.start)
             window._size = self._live.num_vertices, self._live.num_edges
-        frozen, source = (
-            {name: own.frozen() for name, own in self._followed.items()},
-            window._source,
-        )
+        frozen = {name: own.frozen() for name, own in self._followed.items()}
+        lazy = window._lazy
         partitions = {name: own for name, own in frozen.items() if isinstance(own, Partition)}
 
         def run(algorithm: Any, options: Any) -> Any:
-            return algorithm(source.graph, **options)
+            return algorithm(lazy.graph, **options)
 
         window.results = OnDemand(
             {
@@ -110,6 +108,7 @@ class Follower:
         window.merges = OnDemand({name: own.merges for name, own in partitions.items()})
         window.splits = OnDemand({name: own.splits for name, own in partitions.items()})
         if self._room < 0:
+            # The new base is the whole window, as one slide into an empty graph.
             memories = [own.memory() for own in self._followed.values()]
             self.load({"slides": [[*self._needed(span.held), span.start]], "memories": memories})
         return window

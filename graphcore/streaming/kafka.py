@@ -7,7 +7,7 @@ import polars as pl
 
 from graphcore.errors import InputError, MissingLibraryError, ServiceError
 from graphcore.graph.tables import require_column
-from graphcore.streaming.pipelines.outputs import Output, with_bounds
+from graphcore.streaming.pipelines.outputs import Output, is_empty, with_bounds
 from graphcore.streaming.pipelines.steps import Batch, Progress
 
 TIMEOUT_SECONDS = 10
@@ -97,7 +97,7 @@ class KafkaOutput(Output):
         return values
 
     def _send(self, batch: Batch) -> None:
-        if not getattr(batch.rows, "height", 1):
+        if is_empty(batch):
             return
         rows, client, number = with_bounds(batch), self._client, str(batch.id)
         keys: Any = [None] * rows.height

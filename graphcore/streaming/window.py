@@ -73,7 +73,7 @@ class Window:
     @property
     def graph(self) -> Graph:
         """Its edges and their endpoints. It is built when it is first read."""
-        return self._source.graph
+        return self._lazy.graph
 
     @property
     def num_vertices(self) -> int:
@@ -86,15 +86,15 @@ class Window:
         return self._size[1] if self._size else self.graph.num_edges
 
     @cached_property
-    def _source(self) -> "_Source":
-        return _Source(self.rows, self._rules)
+    def _lazy(self) -> "_LazyGraph":
+        return _LazyGraph(self.rows, self._rules)
 
     def __repr__(self) -> str:
         span = f"[{self.start}, {self.end}){', partial' * self.partial}"
         return f"<Window {span}: {self.rows.height:,} rows>"
 
 
-class _Source:
+class _LazyGraph:
     """A window's graph, apart from the window so that its results make no cycle with it."""
 
     def __init__(self, rows: pl.DataFrame, rules: EdgeRules) -> None:

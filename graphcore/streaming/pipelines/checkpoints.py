@@ -35,6 +35,7 @@ class Checkpoints:
         self._folder, self._identity, self._accept_changes = folder, identity, accept_changes
         self._base, self._room, self.changed = 0, _MIN_SNAPSHOT_BYTES, False
         self.damage: DamagedFileError | None = None
+        # Whether an output has another folder, whose parts no logged batch can have written.
         self._moved = False
 
     @property
@@ -58,9 +59,8 @@ class Checkpoints:
         content: dict[str, Any] = load_tree(path, f"stream {kind}")
         if content["number"] != number:
             raise DamagedFileError(f"cannot use {path}: it has been renamed")
-        firm, soft = (
-            difference(content["pipeline"], self._identity, only_firm=f) for f in (True, False)
-        )
+        firm = difference(content["pipeline"], self._identity, only_firm=True)
+        soft = difference(content["pipeline"], self._identity, only_firm=False)
         if firm or (soft and not self._accept_changes):
             remedy = "" if firm else "pass accept_changes=True to go on all the same, or "
             raise InputError(

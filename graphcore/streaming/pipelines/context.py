@@ -17,7 +17,7 @@ from graphcore.streaming.dynamic import DynamicGraph
 from graphcore.streaming.interrupts import exit_on_sigterm, handling_stops
 from graphcore.streaming.kafka import KafkaOutput
 from graphcore.streaming.pipelines.clocks import Clock
-from graphcore.streaming.pipelines.outputs import PART_FORMATS, Feed, Output, Parts, show
+from graphcore.streaming.pipelines.outputs import PART_FORMATS, Feed, Output, PartFiles, show
 from graphcore.streaming.pipelines.running import Metrics, Run, RunRules
 from graphcore.streaming.pipelines.steps import Batch, Node, Progress, Setting, Step
 from graphcore.streaming.stream import Stream
@@ -150,7 +150,7 @@ class Context:
         """
         place = as_path(folder), one_of("format", format, PART_FORMATS)
         self._add(
-            "write", stream, lambda s: Parts(s.progress, *place), folder=place[0], format=format
+            "write", stream, lambda s: PartFiles(s.progress, *place), folder=place[0], format=format
         )
 
     def to_kafka(
@@ -339,4 +339,4 @@ def _dead_letter_output(place: Any) -> Callable[[Progress], Step]:
     if callable(deliver):
         return lambda progress: Output(progress, lambda batch: deliver(batch.rows))
     folder = as_path(place)
-    return lambda progress: Parts(progress, folder, "parquet")
+    return lambda progress: PartFiles(progress, folder, "parquet")

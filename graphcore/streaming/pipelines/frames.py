@@ -11,7 +11,15 @@ from graphcore.graph.values import VertexValues
 from graphcore.streaming.pipelines.steps import BLANK, Batch, is_blank
 from graphcore.streaming.row_buffer import joined_rows
 
-JOINS = ("inner", "left", "right", "full", "semi", "anti")
+# Each kind of join, and the order of rows that it keeps.
+JOINS: dict[str, Any] = {
+    "inner": "left_right",
+    "left": "left_right",
+    "right": "right_left",
+    "full": "left_right",
+    "semi": "left",
+    "anti": "left",
+}
 PerBatches = Callable[..., pl.DataFrame]
 
 
@@ -74,9 +82,8 @@ def joining(keys: list[str], how: Any, table: pl.DataFrame | None = None) -> Per
     """Join a batch with another, or with a table."""
 
     def join(*batches: Batch) -> pl.DataFrame:
-        left, right, *_ = (*(rows_of(batch, "join") for batch in batches), table)
-        assert left is not None
-        assert right is not None
+        left = rows_of(batches[0], "join")
+        right = rows_of(batches[1], "join") if table is None else table
         if is_blank(left) or is_blank(right):
             kept = right if is_blank(left) else left
             hows = ("right", "full") if is_blank(left) else ("left", "full", "anti")
@@ -84,10 +91,7 @@ def joining(keys: list[str], how: Any, table: pl.DataFrame | None = None) -> Per
         for name in keys:
             require_column(left.columns, name, "the stream")
             require_column(right.columns, name, "what is joined to it")
-        order: Any = (
-            "right_left" if how == "right" else "left" if how in ("semi", "anti") else "left_right"
-        )
-        return left.join(right, keys, how, coalesce=True, maintain_order=order)
+        return left.join(right, keys, how, coalesce=True, maintain_order=JOINS[how])
 
     return join
 

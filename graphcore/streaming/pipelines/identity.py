@@ -11,6 +11,8 @@ import polars as pl
 from graphcore.store.archive import checksum
 
 _PLAIN = bool | int | float | str | None
+# For each step: its "name", the "firm" arguments on which its saved state depends, and the "soft"
+# ones, whose changes a user may accept.
 Identity = list[dict[str, Any]]
 
 

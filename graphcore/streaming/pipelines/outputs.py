@@ -31,6 +31,11 @@ class Output(Step):
         return ()
 
 
+def is_empty(batch: Batch) -> bool:
+    """Tell a table without rows. A window of a graph is left for `with_bounds` to refuse."""
+    return isinstance(batch.rows, pl.DataFrame) and not batch.rows.height
+
+
 def with_bounds(batch: Batch) -> pl.DataFrame:
     """Give a batch's rows, with the bounds of its window if it has one."""
     if not isinstance(batch.rows, pl.DataFrame):
@@ -59,18 +64,19 @@ def _shown(value: Any) -> str:
     return repr(value) if isinstance(value, str) else str(value)
 
 
-class Parts(Output):
+class PartFiles(Output):
     """A file for each batch that has rows, named by its id, so that none is written twice."""
+
+    folder: Path
 
     def __init__(self, progress: Progress, folder: Path, format: str) -> None:
         super().__init__(progress, self._write)
-        self._folder, self._format, self._next = folder, format, 0
-        self.folder = folder
+        self.folder, self._format, self._next = folder, format, 0
         self._cleanup = contextlib.ExitStack()
 
     def open(self) -> None:
         """Keep other runs out of the folder."""
-        self._cleanup.enter_context(owning(self._folder))
+        self._cleanup.enter_context(owning(self.folder))
 
     def close(self) -> None:
         """Let go of the folder."""
@@ -78,8 +84,10 @@ class Parts(Output):
 
     def begin(self, *, rolled_back: bool) -> None:
         """Take back the parts that are to be made again, and refuse those of another run."""
-        parts = self._folder.glob(f"part-{'[0-9]' * 12}.*")
-        for part in sorted(p for p in parts if int(p.name[5:17]) >= self._next):
+        parts = self.folder.glob(f"part-{'[0-9]' * 12}.*")
+        for part in sorted(
+            p for p in parts if int(p.name.removeprefix("part-")[:12]) >= self._next
+        ):
             if not rolled_back:
                 raise InputError(
                     f"{part} is from another run; pass that run's checkpoint to resume it, or "
@@ -96,8 +104,8 @@ class Parts(Output):
         return super().push(batch, side)
 
     def _write(self, batch: Batch) -> None:
-        path = self._folder / f"part-{batch.id:012}.{self._format}"
-        if getattr(batch.rows, "height", 1) and not path.exists():
+        path = self.folder / f"part-{batch.id:012}.{self._format}"
+        if not is_empty(batch) and not path.exists():
             write_table(with_bounds(batch), path, durable=self._progress.checkpointing)
 
     def save(self) -> Any:

@@ -98,13 +98,13 @@ class Run:
                 rules.checkpoint, self._flow.identity(), accept_changes=rules.accept_changes
             )
             if snapshot := checkpoints.latest_snapshot():
-                self._number, self._positions, self._shapes = (
-                    snapshot[k] for k in ("number", "positions", "shapes")
-                )
+                self._number = snapshot["number"]
+                self._positions, self._shapes = snapshot["positions"], snapshot["shapes"]
                 self._flow.load(snapshot)
-            for record, self._progress.quiet in checkpoints.logged_batches():
+            for record, was_delivered in checkpoints.logged_batches():
+                self._progress.quiet = was_delivered
                 self._progress.revised = checkpoints.is_revised
-                yield from self._process(record, 0.0)
+                yield from self._process(record, 0.0, time.perf_counter())
             self._progress.quiet = self._progress.revised = False
             if checkpoints.damage and not all(source.replayable for source in self._sources):
                 raise DamagedFileError(
@@ -112,11 +112,11 @@ class Run:
                     "file, or start afresh with other folders"
                 )
         if self._dead_letters:
+            # Its parts are numbered as the run's batches are, so it needs no state of its own.
             self._dead_letters.load(self._number)
+        rolled_back = bool(checkpoints and (checkpoints.damage or checkpoints.is_revised))
         for step in self._steps:
-            step.begin(
-                rolled_back=bool(checkpoints and (checkpoints.damage or checkpoints.is_revised))
-            )
+            step.begin(rolled_back=rolled_back)
         self._checkpoints = checkpoints
         if checkpoints and checkpoints.damage:
             checkpoints.discard_from(self._number)
@@ -158,7 +158,7 @@ class Run:
         }
         delay, started = max(0.0, self._rules.clock.now() - due / 1e9), time.perf_counter()
         if self._checkpoints:
-            # What can be read again stays out of the log, so that it can be corrected.
+            # Raise before logging a malformed record that can be corrected and read again.
             if all(source.replayable for source in self._sources):
                 self._rejected(arrivals)
             self._checkpoints.log(self._number, record)
@@ -181,13 +181,11 @@ class Run:
             )
         return rejected
 
-    def _process(self, record: dict[str, Any], delay: float, started: float = 0) -> Iterator[Batch]:
+    def _process(self, record: dict[str, Any], delay: float, started: float) -> Iterator[Batch]:
         progress, arrivals, count = self._progress, record["arrivals"], 0
         progress.late, progress.rejected = 0, self._rejected(arrivals)
-        malformed, started = (
-            sum(part.height for part in progress.rejected),
-            started or time.perf_counter(),
-        )
+        # Counted now, before windows add their late rows.
+        malformed = sum(part.height for part in progress.rejected)
         if arrivals is None:
             yield from self._flow.finish()
         for i, (node, arrival) in enumerate(zip(self._flow.sources, arrivals or (), strict=False)):

@@ -15,7 +15,9 @@ from graphcore.streaming.row_buffer import joined_rows
 from graphcore.streaming.times import nanoseconds
 
 # The number of the last batch in which a key had a row.
-_SEEN, _HAS_ROW = "\0seen", "\0has row"
+_SEEN = "\0seen"
+# The number of this batch, for the keys that have a row in it.
+_HAS_ROW = "\0has row"
 
 
 class StateRules(NamedTuple):

@@ -73,6 +73,7 @@ class _Function(KeyedState):
             raise InputError("default= and remove= are for expressions; a function decides both")
         self.values: dict[Any, Any] = {}
         self._shapes: dict[str, pl.DataFrame] = {}
+        # The last batch in which a state was tried for storing. Without a checkpoint none is.
         self._checked = -1 if setting.progress.checkpointing else math.inf
         if rules.initial is not None:
             states = rules.initial.drop(self.keys)
