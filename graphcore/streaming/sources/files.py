@@ -153,9 +153,11 @@ class _File(_FileLines):
 class _Directory(_FileLines):
     """``place["seen"]`` has the size, time and mark of each begun file that is still there."""
 
-    def __init__(self, path: PathLike, pattern: str, settle: Any, *rest: Any) -> None:
-        super().__init__(path, *rest)
-        self._pattern, self._settle, self._options = pattern, seconds(settle, "settle"), rest[-1]
+    def __init__(
+        self, path: PathLike, pattern: str, settle: Any, follow: bool, format: str, options: Any
+    ) -> None:
+        super().__init__(path, follow, format, options)
+        self._pattern, self._settle, self._options = pattern, seconds(settle, "settle"), options
         self._file: IO[bytes] | None = None
         self._waiting: list[Path] = []
         self._folder = self.path
@@ -168,7 +170,7 @@ class _Directory(_FileLines):
             raise MissingFileError(f"{self.path}: no such folder")
         if name := self.place["file"]:
             self._file = self.begin(self.path / name, afresh=False)
-            if _facts(self.path / name)[::2] != self.place["seen"][name][::2]:
+            if _differ(_facts(self.path / name), self.place["seen"][name]):
                 raise InputError(f"{self.path / name} changed while it was half read; put it back")
 
     def _look(self) -> bool:
@@ -187,10 +189,11 @@ class _Directory(_FileLines):
                 if abs(time.time() - status.st_mtime) < self._settle:
                     is_unsettled = True
                 elif not known or not known[0]:
+                    # It is new, or was empty when it was read.
                     self._waiting.append(path)
                 else:
                     seen[path.name] = _facts(path)
-                    if seen[path.name][::2] != known[::2]:
+                    if _differ(seen[path.name], known):
                         self.reject(
                             str(path),
                             "",
@@ -242,7 +245,14 @@ class _Directory(_FileLines):
         return pl.DataFrame([*rename_reserved(table.drop(ends), ("src", "dst")), *ids])
 
 
+def _differ(facts: list[int], earlier: list[int]) -> bool:
+    """Compare sizes and marks. A file that was only touched is the same."""
+    (size, _, mark), (old_size, _, old_mark) = facts, earlier
+    return (size, mark) != (old_size, old_mark)
+
+
 def _facts(path: Path) -> list[int]:
+    """Give a file's size, its time of change and its mark."""
     with open_binary(path) as file:
         status = os.fstat(file.fileno())
         return [status.st_size, status.st_mtime_ns, _mark(file, status.st_size)]
@@ -262,9 +272,10 @@ def from_file(
     follow : bool
         False ends the stream at the end of the file.
     **options
-        ``schema``, a dict of types by column; ``max_bytes`` for a batch; and of `graphcore.read`,
-        ``columns``, ``header``, ``separator``, ``quote``, ``comments``, ``decimal``, ``day_first``,
-        ``skip_rows`` and ``encoding``, and for edges ``src``, ``dst`` and ``id_type``.
+        ``schema``, a dict of types by column; ``required``, the columns that may not be empty;
+        ``max_bytes`` for a batch; and of `graphcore.read`, ``columns``, ``header``, ``separator``,
+        ``quote``, ``comments``, ``decimal``, ``day_first``, ``skip_rows`` and ``encoding``, and for
+        edges ``src``, ``dst`` and ``id_type``.
 
     Examples
     --------

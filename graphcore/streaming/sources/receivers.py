@@ -20,6 +20,7 @@ from graphcore.streaming.times import seconds
 _CHUNK_BYTES, _POLL_SECONDS, _CONNECT_SECONDS = 1 << 20, 0.05, 3
 # After a stop, this much more is taken if it has already arrived.
 _DRAIN_BYTES = 1 << 24
+# Among the chunks, this marks where a header may come.
 _NEW_CONNECTION = b""
 _log = logging.getLogger("graphcore.streaming")
 
@@ -51,7 +52,8 @@ class _Receiver(TextSource):
         while drain > 0:
             stopping = self.stopping.is_set()
             if not select.select([readable], [], [], 0 if stopping else _POLL_SECONDS)[0]:
-                drain *= not stopping
+                if stopping:
+                    break
                 continue
             try:
                 data = take(min(_CHUNK_BYTES, self.max_bytes))
@@ -62,7 +64,8 @@ class _Receiver(TextSource):
                 if tail:
                     self._hand_over(bytes(tail) + b"\n")
                 return
-            drain -= len(data) * stopping
+            if stopping:
+                drain -= len(data)
             if is_new and self.parser.format in ("csv", "edges"):
                 self._hand_over(_NEW_CONNECTION)
             is_new = False

@@ -71,7 +71,8 @@ class _Tables(Source):
 
     def open(self, position: Any) -> None:
         self.position = position or 0
-        self._next = itertools.islice(self._tables, self.position * self.replayable, None)
+        skipped = self.position if self.replayable else 0
+        self._next = itertools.islice(self._tables, skipped, None)
 
     def read(self) -> TableLike | None:
         for table in self._next:
@@ -105,6 +106,7 @@ class _Queue(Source):
     def __init__(self, queue: Any) -> None:
         if not hasattr(queue, "get_nowait"):
             raise InputTypeError(f"from_queue takes a queue.Queue, not {queue!r:.60}")
+        # How many more items to take. Until a stop it is negative, so it never counts down to 0.
         self._queue, self._left = queue, -1
 
     def stop(self) -> None:

@@ -85,7 +85,8 @@ class _Topic(TextSource):
         ]
         for part in new:
             if part.partition not in offsets:
-                offsets[part.partition] = client.ask("get_watermark_offsets", part)[from_end]
+                first, end = client.ask("get_watermark_offsets", part)
+                offsets[part.partition] = end if from_end else first
             part.offset = offsets[part.partition]
             self._assigned.add(part.partition)
             self._unfinished.add(part.partition)
