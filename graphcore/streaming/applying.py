@@ -31,7 +31,7 @@ def carry_out(plan: Plan, trackers: list[Tracked]) -> None:
 
     _write(plan, edges)
     state.link(added)
-    named = np.concatenate([new.src, new.dst, plan.listed, plan.passing])
+    named = np.concatenate([new.src, new.dst, plan.given, plan.passing])
     if plan.stamps is not None:
         died = _without_edges(state, delta)
     else:
@@ -56,7 +56,7 @@ def _write(plan: Plan, edges: Vertices) -> None:
         state.stamps[fresh] = plan.stamps
     if len(plan.gone):
         state.vertex_log.write(plan.gone, frame_of([], len(plan.gone)))
-    state.vertex_log.write(plan.listed, plan.listed_rows)
+    state.vertex_log.write(plan.given, plan.given_rows)
 
 
 def _without_edges(state: LiveState, delta: Delta) -> Vertices:
@@ -64,12 +64,8 @@ def _without_edges(state: LiveState, delta: Delta) -> Vertices:
     ends = np.concatenate(delta.removed[:2])
     if state.has_rows:
         live = state.any_rows()
-        return distinct(
-            ends[
-                sum(rows.ends[ends] - rows.starts[ends] for rows in (live.rows(0), live.rows(1)))
-                == 0
-            ]
-        )
+        degrees = sum(rows.ends[ends] - rows.starts[ends] for rows in (live.rows(0), live.rows(1)))
+        return distinct(ends[degrees == 0])
     used, edges = np.zeros(state.size, bool), state.living_edges()
     used[state.src[edges]] = used[state.dst[edges]] = True
     return np.flatnonzero(state.exists[: state.size] & ~used).astype(np.int32)

@@ -222,6 +222,8 @@ class DynamicGraph:
                 plan.additions(rows["add"], "add=")
         return Applied(len(plan.new.src), len(plan.removed), len(plan.updated), plan.skipped)
 
+    # Windows and checkpoints call these four. The underscores keep them from users.
+
     def _slide(self, rows: EdgeRows, times: Offsets, start: int, sign: str | None) -> None:
         with self._planning() as plan:
             plan.slide(rows, times, start, sign)

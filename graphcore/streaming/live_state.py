@@ -21,6 +21,17 @@ class LiveState:
     """Vertices and edges are numbered as they arrive, and keep their numbers when they are gone.
 
     So a lower edge number is an older edge. Once half is waste, the owner starts a new state.
+
+    Attributes
+    ----------
+    exists, alive : ndarray
+        Which vertex numbers, and which edge numbers, are in the graph now.
+    edges_made : int
+        How many edge numbers are in use. The arrays have room for more.
+    stamps : ndarray
+        In a window, each edge's time. They ascend, so the edges that expire are the first.
+    lanes : ndarray
+        A row of floats by edge number for each of `lane_names`, the columns that trackers weigh by.
     """
 
     def __init__(self, graph: Graph, key: str | None, listed: int | None = None) -> None:
@@ -56,6 +67,7 @@ class LiveState:
         self._retired, self._num_retired = np.empty(0, np.int32), 0
         self._roster: Roster | None = None
         self._moment: Moment | None = None
+        # The first snapshot is the graph itself, with whatever it has already built.
         everyone = np.arange(n, dtype=np.int32)
         self.now().graph, self.now().roster.order = graph, Order(graph.index, everyone, everyone)
 
@@ -72,18 +84,13 @@ class LiveState:
     @property
     def is_wasteful(self) -> bool:
         """Whether more is gone, or written over, than is left."""
-        made = (
-            self.edges_made
-            + self.size
-            + len(self.keys)
-            + self.edge_log.length
-            + self.vertex_log.length
-        )
-        copies = (
-            1 + (self.key is not None) + bool(self.edge_log.length),
-            1 + bool(self.vertex_log.length),
-        )
-        return made > 2 * (self.num_edges * copies[0] + self.num_vertices * copies[1]) + _MIN_WASTE
+        logged = self.edge_log.length + self.vertex_log.length
+        stored = self.edges_made + self.size + len(self.keys) + logged
+        # Each takes a number, and perhaps a key and a row.
+        per_edge = 1 + (self.key is not None) + bool(self.edge_log.length)
+        per_vertex = 1 + bool(self.vertex_log.length)
+        needed = self.num_edges * per_edge + self.num_vertices * per_vertex
+        return stored > 2 * needed + _MIN_WASTE
 
     def living_edges(self) -> Vertices:
         """List the edges that exist, oldest first."""
@@ -116,7 +123,7 @@ class LiveState:
         if name is not None and name not in self.lane_names:
             values = np.zeros((1, len(self.src)))
             living = self.living_edges()
-            values[0, living] = as_weights(self.edge_log.read(living, [name]), name)
+            values[0, living] = _as_weights(self.edge_log.read(living, [name]), name)
             self.lane_names, self.lanes = [*self.lane_names, name], np.vstack([self.lanes, values])
             self.drop_rows()
         return None if name is None else self.lane_names.index(name)
@@ -159,7 +166,7 @@ class LiveState:
         """Set all the columns of some edges."""
         self.edge_log.write(edges, columns)
         for lane, name in enumerate(self.lane_names):
-            self.lanes[lane, edges] = as_weights(columns, name)
+            self.lanes[lane, edges] = _as_weights(columns, name)
 
     def finish_batch(self, born: Vertices, died: Vertices) -> None:
         """Add and remove vertices, and begin a new moment."""
@@ -197,7 +204,7 @@ class LiveState:
         return state
 
 
-def as_weights(columns: pl.DataFrame, name: str) -> Array:
+def _as_weights(columns: pl.DataFrame, name: str) -> Array:
     """Read a column as floats. What is no number is NaN, so trackers ask the algorithm."""
     if name not in columns.columns or not (
         columns[name].dtype.is_numeric() or columns[name].dtype == pl.Boolean

@@ -9,7 +9,7 @@ import polars as pl
 from graphcore.errors import InputError, NotFoundError
 from graphcore.graph.ids import as_id_column
 from graphcore.graph.tables import as_frame, is_table, require_column
-from graphcore.kernels.arrays import Array, Offsets
+from graphcore.kernels.arrays import MAX_VERTICES, Array, Offsets
 from graphcore.kernels.hashing import MISSING
 from graphcore.streaming import batches
 from graphcore.streaming.batches import NONE, Additions, EdgeRows, distinct
@@ -18,6 +18,8 @@ from graphcore.streaming.live_state import LiveState
 
 # A batch with more than this share of the edges is cheaper to apply by building afresh.
 BULK_SHARE = 1 / 24
+# Past every vertex number, so that a log has no row for it.
+_NO_VERTEX = MAX_VERTICES + 1
 _NO_ROWS = pl.DataFrame()
 _NO_SIGNS = np.zeros(0, bool)
 
@@ -27,14 +29,24 @@ class Plan:
 
     Attributes
     ----------
+    removed, updated : ndarray
+        Edge numbers. `updated_rows` has all the columns of the latter, as they will be.
+    gone, given : ndarray
+        The vertices of ``remove_vertices=`` and of ``vertices=``, the latter with `given_rows`.
+    passing : ndarray
+        The ends of signed rows that add, even if a later row takes their edge out again.
+    reweights : bool
+        Whether an update sets a weight that is tracked, so that its edges go out and come back.
+    bulk : bool
+        Whether the batch is so large that rows and results are built afresh.
     stamps : ndarray or None
         The new edges' times, in a window. There a vertex exists only while it has edges.
     """
 
     def __init__(self, state: LiveState) -> None:
         self.state, self._had = state, (state.size, len(state.keys))
-        self.removed, self.updated, self.gone, self.listed, self.passing = (NONE,) * 5
-        self.updated_rows = self.listed_rows = _NO_ROWS
+        self.removed, self.updated, self.gone, self.given, self.passing = (NONE,) * 5
+        self.updated_rows = self.given_rows = _NO_ROWS
         self.new = Additions(NONE, NONE, _NO_ROWS, NONE)
         self.stamps: Offsets | None = None
         self.reweights, self.bulk, self.skipped = False, False, 0
@@ -69,7 +81,7 @@ class Plan:
             self.additions(rows, "the rows")
             self.stamps, self.removed = times, expiring
         else:
-            self.stamps = times[self.events(rows, sign, None, True, expired)]
+            self.stamps = times[self.events(rows, sign, on=None, skip=True, expired=expired)]
             self.removed, self.passing = np.concatenate([expiring, self.removed]), NONE
 
     def removals(self, rows: EdgeRows, on: Sequence[str] | None, skip: bool) -> None:
@@ -86,7 +98,7 @@ class Plan:
         self, rows: EdgeRows, sign: str, on: Sequence[str] | None, skip: bool, expired: int = 0
     ) -> Array:
         """Plan signed rows, and mark those that leave an edge."""
-        adds = signs_of(rows.columns, sign)
+        adds = _signs_of(rows.columns, sign)
         rows = rows._replace(columns=rows.columns.drop(sign))
         new = batches.additions(self.state, rows, "events=")
         matches = batches.candidates(self.state, rows, on, "events=", bulk=self.bulk)
@@ -110,10 +122,7 @@ class Plan:
     def departures(self, ids: Any, skip: bool) -> None:
         """Take out vertices and their edges."""
         state = self.state
-        column = as_id_column(
-            [ids] if isinstance(ids, str) or not hasattr(ids, "__len__") else ids,
-            "remove_vertices=",
-        )
+        column = as_id_column(_one_or_many(ids), "remove_vertices=")
         found = state.ids.find(column, "remove_vertices=")
         unknown = found == MISSING
         unknown[~unknown] = ~state.exists[found[~unknown]]
@@ -147,23 +156,23 @@ class Plan:
     def vertices(self, table: Any) -> None:
         """Add vertices, or set their columns."""
         state = self.state
-        if not is_table(table):
-            table = {
-                "id": [table] if isinstance(table, str) or not hasattr(table, "__len__") else table
-            }
-        frame = as_frame(table, "vertices=")
+        frame = as_frame(table if is_table(table) else {"id": _one_or_many(table)}, "vertices=")
         ids = frame[require_column(frame.columns, "id", "vertices=")]
         frame = frame.filter(ids.is_last_distinct())
-        self.listed = state.ids.intern(as_id_column(frame["id"], "vertices="), "vertices=")
+        self.given = state.ids.intern(as_id_column(frame["id"], "vertices="), "vertices=")
         # One that is removed in this batch comes back without its old values.
         old = state.vertex_log.read(
-            np.where(np.isin(self.listed, self.gone), 2**31, self.listed.astype(np.int64))
+            np.where(np.isin(self.given, self.gone), _NO_VERTEX, self.given.astype(np.int64))
         )
-        self.listed_rows = batches.overlaid(old, frame.drop("id"))
-        state.vertex_log.widened(self.listed_rows)
+        self.given_rows = batches.overlaid(old, frame.drop("id"))
+        state.vertex_log.widened(self.given_rows)
 
 
-def signs_of(columns: pl.DataFrame, sign: str) -> Array:
+def _one_or_many(ids: Any) -> Any:
+    return [ids] if isinstance(ids, str) or not hasattr(ids, "__len__") else ids
+
+
+def _signs_of(columns: pl.DataFrame, sign: str) -> Array:
     """Mark the rows that add, by a column of positive and negative numbers or of truth values."""
     column = columns[require_column(columns.columns, sign, "the events")]
     if column.dtype == pl.Boolean and not column.null_count():

@@ -23,6 +23,7 @@ class RowLog:
     def __init__(self, frame: pl.DataFrame) -> None:
         self.schema, self._frames = frame.clear(), [frame] if frame.width else []
         self._row_of: Offsets = np.arange(frame.height if frame.width else 0)
+        # A frozen twin reads `_row_of` below `_shared`, so a write there must copy it first.
         self.length, self._shared = len(self._row_of), 0
 
     def frozen(self, count: int) -> "RowLog":

@@ -44,6 +44,7 @@ def tracker_for(
     if algorithm not in _TRACKERS:
         return Tracked(lambda graph: algorithm(graph, *arguments, **options), {})
     tracker, followed = _TRACKERS[algorithm]
+    # The tracker's own option, which the algorithm does not take.
     extra = {
         name: value for name, value in options.items() if name == "threshold" and name in followed
     }

@@ -46,11 +46,7 @@ class Communities(Partition):
         warm = self.algorithm is leiden and self._since_cold <= _COLD_SHARE * self.state.num_edges
         self._since_warm, self._since_cold = 0, self._since_cold if warm else 0
         labels = self.values[self.state.order().vertices]
-        start = (
-            {"initial": np.where(labels == NO_LABEL, -2 - np.arange(len(labels)), labels)}
-            if warm
-            else {}
-        )
+        start = {"initial": _with_singletons(labels)} if warm else {}
         self.adopt(self.algorithm(self.state.snapshot(), **self.options, **start))
 
     def prepare(self) -> None:
@@ -71,9 +67,7 @@ class Communities(Partition):
                 row_sums(rows, weights), outward, self.options.get("resolution", 1.0)
             )
         self._before, awake = self.values[:size].copy(), np.zeros(size, bool)
-        labels = KeyTable().intern(
-            np.where(self._before == NO_LABEL, -2 - np.arange(size), self._before)
-        )
+        labels = KeyTable().intern(_with_singletons(self._before))
         awake[delta.ends], level = True, Level(rows, weights, strengths)
         move_vertices(
             level, labels, np.random.default_rng(self.options.get("seed", 0)), Rules(), awake=awake
@@ -92,3 +86,8 @@ class Communities(Partition):
         level = Level(both, np.empty(0), np.empty(0))
         pieces, _ = connected_pieces(level, np.asarray(result).astype(np.int32), 0)
         super().adopt(pieces)
+
+
+def _with_singletons(labels: Array) -> Array:
+    """Give each new vertex a label of its own, below all that are in use."""
+    return np.where(labels == NO_LABEL, NO_LABEL - 1 - np.arange(len(labels)), labels)

@@ -53,6 +53,7 @@ class Components(Partition):
     def removed(self, delta: Delta) -> bool:
         """Find new parents, or split."""
         size, edges = self.state.size, delta.removed
+        # Group numbers are not used again, so too many mean starting afresh.
         if self._count > 2 * size + self.budget:
             return False
         room = self._count + size - self._planted + len(edges.src)
@@ -75,10 +76,10 @@ class Components(Partition):
         )
         self._planted, orphans = size, orphans[:found]
         orphans = orphans[self._forest.heights[orphans].argsort()]
-        self._count, self._left = _adopt(
+        self._count, self._budget_left = _adopt(
             rows, self._forest, self._sizes, self._count, orphans, self.journal, self.budget
         )
-        return self._left > 0
+        return self._budget_left > 0
 
     def added(self, delta: Delta) -> bool:
         """Merge."""
@@ -92,7 +93,7 @@ class Components(Partition):
             delta.added.dst,
             changing,
             self.journal,
-            self._left,
+            self._budget_left,
         )
 
     def undo(self) -> None:

@@ -28,6 +28,7 @@ class Partition(Incremental):
 
     def start(self, state: LiveState, lock: Any) -> None:
         """Begin on a graph."""
+        # The last batch's flows, in three rows: old labels, new labels and counts of vertices.
         self._next_label, self._flows = 0, np.zeros((3, 0), np.int64)
         super().start(state, lock)
 
@@ -49,17 +50,15 @@ class Partition(Incremental):
 
     def match(self, labels: Offsets, groups: Array, counts: Offsets) -> Offsets:
         """Give the new label for each entry: so many members with an old label, now in a group."""
-        tables = [KeyTable(), KeyTable(), KeyTable()]
-        old, new = tables[0].intern(labels), tables[1].intern(groups.astype(np.int64))
-        flows = tables[2].intern(old.astype(np.int64) << 32 | new)
-        firsts, sizes = (
-            first_rows(flows, 0, tables[2].count),
-            np.bincount(flows, counts).astype(np.int64),
-        )
+        old_table, new_table, flow_table = KeyTable(), KeyTable(), KeyTable()
+        old, new = old_table.intern(labels), new_table.intern(groups.astype(np.int64))
+        flows = flow_table.intern(old.astype(np.int64) << 32 | new)
+        firsts = first_rows(flows, 0, flow_table.count)
+        sizes = np.bincount(flows, counts).astype(np.int64)
         order = firsts[np.lexsort((labels[firsts], -sizes))]
-        chosen = np.full(tables[1].count, NO_LABEL)
+        chosen = np.full(new_table.count, NO_LABEL)
         self._next_label = _hand_on(
-            order, labels, old, new, np.zeros(tables[0].count, bool), chosen, self._next_label
+            order, labels, old, new, np.zeros(old_table.count, bool), chosen, self._next_label
         )
         self._flows = np.array([labels[firsts], chosen[new[firsts]], sizes])
         return chosen[new]
