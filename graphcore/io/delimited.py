@@ -9,14 +9,13 @@ import polars as pl
 
 from graphcore.errors import InputError
 from graphcore.io.dialect import BLANKS, Dialect
-from graphcore.io.limits import MAX_COLUMNS
+from graphcore.io.limits import MAX_COLUMNS, MAX_ROW_CHARACTERS
 from graphcore.kernels.arrays import Array
 from graphcore.kernels.compile import inline, kernel
 
 _BLOCK_CHARACTERS = 1 << 23
 _MIN_INTEGER_CHARACTERS, _STARTS_WITH_DIGITS = 1 << 20, re.compile(r"[0-9][0-9\s,;|]{200}")
 _ZERO, _NINE, _LINE_FEED = map(np.uint8, b"09\n")
-MAX_ROW_CHARACTERS = 1 << 24
 
 
 class Block(NamedTuple):
@@ -37,6 +36,11 @@ class Block(NamedTuple):
             lambda row: self.line_of(start + row),
             self.has_marks,
         )
+
+
+def no_cells(width: int) -> pl.DataFrame:
+    """Give the cells of a block without rows."""
+    return pl.DataFrame(schema=dict.fromkeys(map(str, range(width)), pl.String))
 
 
 def read_line(file: IO[str], name: str) -> str:

@@ -31,7 +31,7 @@ def find_layout(
     The ends of `edges` are named ``src`` and ``dst``.
     """
     lines = ["" if number < options.skip_rows else line for number, line in enumerate(lines)]
-    dialect = Dialect(BLANKS, options.quote, "#%" if options.comments is None else options.comments)
+    dialect = Dialect(BLANKS, options.quote, options.comment_marks)
     separator = options.separator or choose_separator(lines, dialect, 1 + edges)
     dialect = dialect._replace(separator=separator)
     if not (rows := dialect.sample(lines)):

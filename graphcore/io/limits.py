@@ -8,8 +8,9 @@ from graphcore.kernels.arrays import MAX_VERTICES
 
 MAX_DEPTH = 100
 MAX_COLUMNS = 10_000
+MAX_ROW_CHARACTERS = 1 << 24
 # A header may claim so many vertices more than its file has bytes.
-SPARE_VERTICES = 1 << 24
+_SPARE_VERTICES = 1 << 24
 # Attributes that few items have still take a cell for each. So many cells are always allowed,
 # and beyond that so many for each value.
 _SPARE_CELLS, _CELLS_A_VALUE = 1 << 28, 100
@@ -17,7 +18,7 @@ _SPARE_CELLS, _CELLS_A_VALUE = 1 << 28, 100
 
 def check_claimed_vertices(count: int, size: int) -> int:
     """Refuse a count that a file of `size` bytes, or lines, does not bear out."""
-    if not 0 <= count <= min(size + SPARE_VERTICES, MAX_VERTICES):
+    if not 0 <= count <= min(size + _SPARE_VERTICES, MAX_VERTICES):
         raise InputError(f"it claims {count:,} vertices, which is absurd for its size")
     return count
 

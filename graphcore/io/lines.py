@@ -152,6 +152,11 @@ def as_text(column: pl.Series) -> pl.Series:
     return column.cast(pl.String)
 
 
+def with_iso_times(frame: pl.DataFrame) -> pl.DataFrame:
+    """Make the datetimes text, for JSON, which has no type for them."""
+    return frame.with_columns(as_text(column) for column in frame if column.dtype == pl.Datetime)
+
+
 def joined_by_row(owners: Array, text: pl.Series, count: int, separator: str) -> pl.Series:
     """Join the texts of each owner, keeping their order. One with none gets an empty text."""
     groups = pl.DataFrame({"owner": owners, "text": text}).group_by("owner").agg("text")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from graphcore.errors import InputError
-from graphcore.io.delimited import read_blocks, read_line
+from graphcore.io.delimited import no_cells, read_blocks, read_line
 from graphcore.io.dialect import Dialect
 from graphcore.io.inputs import Input
 from graphcore.io.tables import unguarded
@@ -40,11 +40,10 @@ def _read_part(source: Input, names: set[str]) -> pl.DataFrame:
                 len(own[2]),
             ),
         )
-        empty = pl.DataFrame(schema=dict.fromkeys(map(str, range(len(header))), pl.String))
         blocks = read_blocks(
             file, source.name, "".join(lines[top + 1 :]), top + 2, dialect, len(header)
         )
-        cells = pl.concat([empty, *(block.cells for block in blocks if header)])
+        cells = pl.concat([no_cells(len(header)), *(block.cells for block in blocks if header)])
     for name in (own for own in header if own.casefold() in names and header.count(own) > 1):
         raise InputError(f"{source.name} has two columns named {name}")
     cells.columns = distinct_names(header)

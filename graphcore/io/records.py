@@ -20,12 +20,15 @@ from graphcore.io.record_types import RecordTypes, declared_types
 from graphcore.io.tables import unguarded
 from graphcore.io.text_table import TextOptions
 
-FORMATS = ("lines", "csv", "json", "edges")
+_FORMATS = ("lines", "csv", "json", "edges")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 class Parsed(NamedTuple):
-    """Rows, if their columns are known; ``line`` from 0, ``record`` and ``reason``; and a count."""
+    """The `rows` of so many `lines`, or None while their columns are unknown.
+
+    `rejected` has the columns ``line``, counting from 0, ``record`` and ``reason``.
+    """
 
     rows: pl.DataFrame | None
     rejected: pl.DataFrame | None
@@ -40,6 +43,13 @@ class _Lines:
 
     def series(self) -> pl.Series:
         return pl.Series("line", [self.text[:-1]]).str.split("\n").explode()
+
+    def sound(self) -> pl.Series:
+        lines = self.series()
+        if not self.rejected:
+            return lines
+        numbers = pl.concat(self.rejected)["line"].implode()
+        return lines.filter(~pl.int_range(len(lines), eager=True).is_in(numbers))
 
     def reject(self, numbers: pl.Series, reason: str | pl.Series) -> None:
         if len(numbers):
@@ -69,7 +79,7 @@ class RecordParser:
         **text_options: Any,
     ) -> None:
         self.format, self._wanted = (
-            one_of("format", format, FORMATS),
+            one_of("format", format, _FORMATS),
             Wanted("", EDGES, (src, dst), columns),
         )
         try:
@@ -121,17 +131,6 @@ class RecordParser:
         """Start afresh if the next line is a header, and otherwise go on with the same columns."""
         self._may_be_new = True
 
-    @property
-    def no_rows(self) -> pl.DataFrame | None:
-        """An empty batch, if the columns are known in advance."""
-        if self.format == "lines":
-            return pl.DataFrame(schema={"line": pl.String})
-        return (
-            pl.DataFrame(schema=self._types.declared)
-            if self.format == "json" and self._types.declared
-            else None
-        )
-
     def unified(self, data: bytes) -> bytes:
         """Make each line end a line feed. Spreadsheets on old Macs end theirs with a return."""
         if b"\r" not in data:
@@ -142,12 +141,9 @@ class RecordParser:
     def parse(self, data: bytes, where: str) -> Parsed:
         """Parse bytes that end with a line."""
         lines = self._decoded(data := self.unified(data))
+        rows: pl.DataFrame | None
         if self.format == "lines":
-            rows: pl.DataFrame | None = lines.series().to_frame()
-            if rows is not None and lines.rejected:
-                rows = rows.filter(
-                    ~pl.int_range(pl.len()).is_in(lines.rejected[0]["line"].implode())
-                )
+            rows = lines.sound().to_frame()
             self._is_new = False
         else:
             cells = self._json(lines) if self.format == "json" else self._delimited(lines, where)
@@ -202,7 +198,7 @@ class RecordParser:
         names, marks = self._layout.names, self._options.comments
         dialect = Dialect(self._layout.separator, self._options.quote, "")
         # Hashtags are ids too, so among rows only a mark with a blank after it starts a comment.
-        if any(mark in lines.text for mark in ("#%" if marks is None else marks)):
+        if any(mark in lines.text for mark in self._options.comment_marks):
             comment = r"[#%](?:[ \t].*)?" if marks is None else f"[{re.escape(marks)}].*"
             may_be_row = marks is None and self.format == "csv" and dialect.separator != BLANKS
 

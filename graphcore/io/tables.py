@@ -78,3 +78,8 @@ def unguarded(frame: pl.DataFrame) -> pl.DataFrame:
         own.str.strip_prefix("'").zip_with(own.str.contains(_FORMULA).fill_null(False), own)
         for own in marked
     )
+
+
+def unguarded_names(header: list[str]) -> list[str]:
+    """Take off the apostrophes that `header_line` put on."""
+    return unguarded(pl.DataFrame({"name": header}))["name"].to_list()

@@ -11,16 +11,15 @@ from graphcore.arguments import flag, one_of, whole_number
 from graphcore.errors import InputError
 from graphcore.io import edge_list
 from graphcore.io.cells import NULL_MARK, exact_integers, to_one_type, typed
-from graphcore.io.delimited import Block, read_blocks, read_line
+from graphcore.io.delimited import Block, no_cells, read_blocks, read_line
 from graphcore.io.dialect import BLANKS, Dialect, choose_separator
 from graphcore.io.edge_list import Wanted
 from graphcore.io.inputs import Input
 from graphcore.io.limits import MAX_COLUMNS
 from graphcore.io.options import check_encoding
-from graphcore.io.tables import unguarded
+from graphcore.io.tables import unguarded, unguarded_names
 from graphcore.progress import Report
 
-_COMMENT_MARKS = "#%"
 _SAMPLE_ROWS = 100
 
 
@@ -56,6 +55,16 @@ class TextOptions:
         check_encoding(self.encoding)
         if self.day_first is not None:
             flag("day_first", self.day_first)
+
+    @property
+    def comment_marks(self) -> str:
+        """The characters that may start a comment line."""
+        return "#%" if self.comments is None else self.comments
+
+    def typed(self, column: pl.Series, where: str) -> pl.Series:
+        """Give a type to a column of text that holds no ids."""
+        numeric = column.name.lower() == "weight"
+        return typed(column, self.decimal, where, numeric=numeric, day_first=self.day_first)
 
 
 class Table(NamedTuple):
@@ -93,7 +102,7 @@ def read_text(
                 )
             )
             refuse_other_columns(source.name, parts[-1].frame, parts[0].frame)
-    table = parts[0]._replace(frame=stacked([part.frame for part in parts]))
+    table = parts[0]._replace(frame=_stacked([part.frame for part in parts]))
     table.info["dropped"] = sum(part.info["dropped"] for part in parts)
     return table._replace(frame=_with_types(table, options, wanted.where))
 
@@ -107,7 +116,7 @@ def refuse_other_columns(where: str, part: pl.DataFrame, first: pl.DataFrame) ->
         )
 
 
-def stacked(parts: list[pl.DataFrame]) -> pl.DataFrame:
+def _stacked(parts: list[pl.DataFrame]) -> pl.DataFrame:
     """Put parts one below another. Ids stay integers only if they are in all."""
     parts = [part for part in parts if part.height] or parts[:1]
     columns = (to_one_type([part[name] for part in parts]) for name in parts[0].columns)
@@ -127,10 +136,7 @@ def _with_types(table: Table, options: TextOptions, where: str) -> pl.DataFrame:
         if column.name in table.ids or column.dtype == pl.Int64:
             columns.append(column)
         elif not is_stray:
-            numeric = column.name.lower() == "weight"
-            columns.append(
-                typed(column, options.decimal, where, numeric=numeric, day_first=options.day_first)
-            )
+            columns.append(options.typed(column, where))
     return pl.DataFrame(columns)
 
 
@@ -153,8 +159,7 @@ class _Reader:
         self, file: IO[str], wanted: Wanted, options: TextOptions, first: Table | None
     ) -> None:
         self._wanted, self._options = wanted, options
-        marks = _COMMENT_MARKS if options.comments is None else options.comments
-        dialect = Dialect(BLANKS, options.quote, marks)
+        dialect = Dialect(BLANKS, options.quote, options.comment_marks)
         lines = _read_sample(file, wanted.where, dialect, options)
         separator = (
             options.separator
@@ -267,9 +272,7 @@ class _Reader:
                 self._comments, frame, positions, self._dialect, wanted
             )
 
-        frame.columns = names = distinct_names(
-            unguarded(pl.DataFrame({"name": self._names}))["name"].to_list()
-        )
+        frame.columns = names = distinct_names(unguarded_names(self._names))
         frame = unguarded(frame) if self._has_marks else frame
         info = {
             "separator": self._dialect.separator,
@@ -279,8 +282,7 @@ class _Reader:
         return Table(frame, tuple(names[i] for i in positions), self._top_comments, info)
 
     def _stack(self, parts: list[pl.DataFrame]) -> pl.DataFrame:
-        empty = pl.DataFrame(schema=dict.fromkeys(map(str, range(self._width)), pl.String))
-        return stacked([empty, *parts])
+        return _stacked([no_cells(self._width), *parts])
 
 
 def _narrowed(ids: pl.Series) -> pl.Series:

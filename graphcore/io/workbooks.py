@@ -9,7 +9,7 @@ from typing import IO, Any
 import polars as pl
 
 from graphcore.errors import InputError
-from graphcore.io.cells import exact_integers, typed
+from graphcore.io.cells import exact_integers
 from graphcore.io.edge_list import EDGES, Wanted, id_positions
 from graphcore.io.frames import parsing
 from graphcore.io.holding import finite, plain
@@ -133,10 +133,7 @@ def _typed(column: pl.Series, is_id: bool, where: str, options: TextOptions) -> 
         column = column.cast(pl.String).str.strip_chars()
         (exact,) = exact_integers(column.to_frame())
         return column if exact is None or options.text_ids else exact
-    if column.dtype != pl.String:
-        return column
-    numeric = column.name.lower() == "weight"
-    return typed(column, options.decimal, where, numeric=numeric, day_first=options.day_first)
+    return options.typed(column, where) if column.dtype == pl.String else column
 
 
 def fits_cells(column: pl.Series) -> bool:

@@ -1,6 +1,5 @@
 """Adjacency lists: on each line a vertex, and then its neighbours."""
 
-import numpy as np
 import polars as pl
 
 from graphcore.graph.graph import Graph
@@ -11,6 +10,7 @@ from graphcore.io.inputs import Input
 from graphcore.io.lines import Lines, joined_by_row, write_lines
 from graphcore.io.outputs import Output
 from graphcore.io.registry import Format
+from graphcore.kernels.pairs import canonical
 
 _UNDIRECTED = "# Undirected graph"
 
@@ -36,9 +36,8 @@ def read(inputs: list[Input], *, directed: bool | None = None, encoding: str = "
 
 def write(graph: Graph, output: Output) -> None:
     """Write an undirected edge once, in the line of its earlier end."""
-    src, dst, ids = graph.topology.src, graph.topology.dst, graph.vertices["id"].cast(pl.String)
-    if not graph.directed:
-        src, dst = np.minimum(src, dst), np.maximum(src, dst)
+    src, dst = canonical(graph.topology.src, graph.topology.dst, graph.directed)
+    ids = graph.vertices["id"].cast(pl.String)
     lists = joined_by_row(src, " " + ids.gather(dst), graph.num_vertices, "")
     with output.open() as file:
         file.write(b"" if graph.directed else f"{_UNDIRECTED}\n".encode())

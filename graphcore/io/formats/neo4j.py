@@ -19,14 +19,14 @@ from graphcore.graph.topology import Topology
 from graphcore.io import holding
 from graphcore.io.assembling import as_ids, within_lists
 from graphcore.io.cells import JAVA_TYPES, as_type
-from graphcore.io.delimited import read_blocks
+from graphcore.io.delimited import no_cells, read_blocks
 from graphcore.io.dialect import Dialect
 from graphcore.io.holding import Holds
 from graphcore.io.inputs import Input, find_inputs
 from graphcore.io.lines import as_text
 from graphcore.io.outputs import Output
 from graphcore.io.registry import Format
-from graphcore.io.tables import unguarded, write_csv
+from graphcore.io.tables import unguarded, unguarded_names, write_csv
 from graphcore.io.text_table import TextOptions
 
 _FIELD = re.compile(
@@ -80,9 +80,7 @@ def _groups(
             )
             parts += [block.cells for block in blocks]
     for key, where, header, dialect, parts in started:
-        cells = pl.concat(
-            [pl.DataFrame(schema=dict.fromkeys(map(str, range(len(header))), pl.String)), *parts]
-        )
+        cells = pl.concat([no_cells(len(header)), *parts])
         yield _group(
             where,
             header,
@@ -96,7 +94,7 @@ def _group(
     where: str, header: list[str], cells: pl.DataFrame, given: str | None, array: str
 ) -> _Group:
     roles, spaces, columns = dict[str, pl.Series](), dict[str, str](), dict[str, pl.Series]()
-    for text, column in zip(unguarded(pl.DataFrame({"name": header}))["name"], cells, strict=True):
+    for text, column in zip(unguarded_names(header), cells, strict=True):
         field = _FIELD.fullmatch(text)
         assert field is not None
         name, kind = field["name"], (field["kind"] or "string").lower()

@@ -12,7 +12,7 @@ from graphcore.io.assembling import graph_by_ids
 from graphcore.io.frames import json_bytes, parsed_json, with_dates
 from graphcore.io.holding import Holds
 from graphcore.io.inputs import Input
-from graphcore.io.lines import as_text
+from graphcore.io.lines import with_iso_times
 from graphcore.io.outputs import Output
 from graphcore.io.registry import Format
 
@@ -110,11 +110,7 @@ def write(graph: Graph, output: Output) -> None:
             (',\n"edges":', edges),
         ):
             file.write(start.encode())
-            file.write(
-                table.with_columns(as_text(c) for c in table if c.dtype == pl.Datetime)
-                .write_json()
-                .encode()
-            )
+            file.write(with_iso_times(table).write_json().encode())
         file.write(b"}\n")
 
 

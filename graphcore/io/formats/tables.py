@@ -18,7 +18,7 @@ from graphcore.io.cells import to_one_type
 from graphcore.io.edge_list import EDGES, VERTICES, Column, Wanted
 from graphcore.io.holding import Holds
 from graphcore.io.inputs import Input, find_inputs
-from graphcore.io.lines import as_text
+from graphcore.io.lines import with_iso_times
 from graphcore.io.options import no_such_option, wants_text
 from graphcore.io.outputs import Output
 from graphcore.io.registry import Format, format_by_name, format_of
@@ -212,7 +212,7 @@ def write_frame(frame: pl.DataFrame, file: IO[bytes], format: str, top: str = ""
     elif format in _SEPARATORS:
         write_csv(frame, file, _SEPARATORS[format])
     elif format == "jsonl":
-        frame.with_columns(as_text(c) for c in frame if c.dtype == pl.Datetime).write_ndjson(file)
+        with_iso_times(frame).write_ndjson(file)
     elif format == "xlsx":
         write_workbook({"vertices": frame}, file)
     else:

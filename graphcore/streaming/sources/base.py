@@ -9,7 +9,7 @@ import polars as pl
 from graphcore.arguments import whole_number
 from graphcore.errors import InputError
 from graphcore.graph.tables import TableLike
-from graphcore.io.delimited import MAX_ROW_CHARACTERS
+from graphcore.io.limits import MAX_ROW_CHARACTERS
 from graphcore.io.records import RecordParser
 
 DEFAULT_MAX_BYTES = 1 << 25

@@ -12,7 +12,6 @@ from graphcore.arguments import flag
 from graphcore.errors import FileError, InputError, InputTypeError, MissingFileError
 from graphcore.graph.tables import rename_reserved
 from graphcore.io.adjusting import as_integers
-from graphcore.io.delimited import MAX_ROW_CHARACTERS
 from graphcore.io.edge_list import EDGES, Wanted, id_positions
 from graphcore.io.files import (
     PathLike,
@@ -24,6 +23,7 @@ from graphcore.io.files import (
 )
 from graphcore.io.frames import parquet_frame
 from graphcore.io.inputs import find_inputs
+from graphcore.io.limits import MAX_ROW_CHARACTERS
 from graphcore.io.options import wants_text
 from graphcore.store.archive import checksum
 from graphcore.streaming.row_buffer import joined_rows
