@@ -26,7 +26,7 @@ _GROUPED = {
 _ISO_DATE = r"^\d{4}-\d\d-\d\d"
 
 
-def _is_odd(text: pl.Expr) -> pl.Expr:
+def _prints_otherwise(text: pl.Expr) -> pl.Expr:
     # Polars also takes a plus sign, leading zeros and "-0". All sort below "1", as does "-".
     return (text < "1") & (text != "0") & ((text >= "0") | (text < "-1"))
 
@@ -34,7 +34,9 @@ def _is_odd(text: pl.Expr) -> pl.Expr:
 def exact_integers(cells: pl.DataFrame) -> list[pl.Series | None]:
     """Give each column as 64-bit integers, or None unless all print back as they were written."""
     text = pl.all()
-    parsed = cells.select(text.cast(pl.Int64, strict=False), _is_odd(text).any().name.suffix("?"))
+    parsed = cells.select(
+        text.cast(pl.Int64, strict=False), _prints_otherwise(text).any().name.suffix("?")
+    )
     found: list[pl.Series | None] = []
     for column in cells:
         numbers = parsed[column.name]
@@ -137,7 +139,7 @@ def as_type(
     numbers = _with_decimal_point(column, ",") if decimal == "," and dtype.is_float() else column
     values = numbers.cast(dtype, strict=False)
     if exact and dtype.is_integer():
-        odd = column.to_frame().select(_is_odd(pl.first())).to_series()
+        odd = column.to_frame().select(_prints_otherwise(pl.first())).to_series()
         return values.set(odd.fill_null(False), None) if odd.any() else values
     if dtype.is_numeric() and values.null_count() > column.null_count():
         return _with_decimal_point(column, decimal).cast(dtype, strict=False)

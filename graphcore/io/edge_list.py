@@ -19,7 +19,9 @@ from graphcore.kernels.arrays import Flags
 # A column's name, or its position from 0.
 Column = str | int
 
-_MAX_TITLE_ROWS, _SOON = 20, 1 << 20
+_MAX_TITLE_ROWS = 20
+# Most ids come again within so many rows, which spares searching the rest.
+_SOON = 1 << 20
 _MAX_UNNAMED_EXTRAS = 4
 _MAX_COMMENTS_CHECKED = 10_000
 _UNDIRECTED_COMMENT = re.compile(r"#\s*undirected graph\b|%\s*(sym|bip)\b", re.IGNORECASE)
@@ -197,7 +199,6 @@ def is_header(
     body = [row.cells[: len(cells)] for row in rows[1:] if len(row.cells) >= len(cells)]
     if not body or not all(own_ids) or any(map(NUMBER.fullmatch, cells)):
         return False
-    # Most ids come again soon.
     parts = (part for own in ids if own.dtype == pl.String for part in (own[:_SOON], own[_SOON:]))
     if any(part.is_in(own_ids).any() for part in parts):
         return False

@@ -80,7 +80,11 @@ def from_zero(ids: pl.Series) -> bool:
 
 
 class Holds(NamedTuple):
-    """`sides` has the directions in which a format holds a graph that `is_two_sided`."""
+    """What a format can hold: a test for ids and for each column, and the kinds of graph.
+
+    `directions` has the values of ``directed`` that it holds, and `sides` those with which it also
+    holds a graph that `is_two_sided`.
+    """
 
     ids: Test = anything
     vertex_column: Test = nothing

@@ -64,16 +64,7 @@ def find_layout(
         if options.comments is None:
             body = _sample_table(rows, width)
             edge_list.refuse_rows_taken_for_comments(comments, body, positions, dialect, wanted)
-        others = [
-            "weight" if n.lower() == "weight" else n
-            for i, n in enumerate(names)
-            if i not in positions
-        ]
-        free = iter(distinct_names(["src", "dst", *others])[2:])
-        names = [
-            ("src", "dst")[positions.index(i)] if i in positions else next(free)
-            for i in range(width)
-        ]
+        names = _edge_names(names, positions)
     else:
         spelled = {name.lower(): name for name in known}
         names = list(wanted.names or [spelled.get(cell.lower(), cell) for cell in header or known])
@@ -83,6 +74,16 @@ def find_layout(
     # A table's row with empty cells looks like a title, and so may a malformed record.
     start = first if edges and options.header is None else top
     return Layout(separator, names, None, start.line - 1)
+
+
+def _edge_names(names: list[str], positions: list[int]) -> list[str]:
+    """Name the ends ``src`` and ``dst``, and keep the other columns clear of those names."""
+    ends = dict(zip(positions, ("src", "dst"), strict=True))
+    others = [
+        "weight" if n.lower() == "weight" else n for i, n in enumerate(names) if i not in ends
+    ]
+    free = iter(distinct_names(["src", "dst", *others])[2:])
+    return [ends[i] if i in ends else next(free) for i in range(len(names))]
 
 
 def _sample_table(rows: list[Row], width: int) -> pl.DataFrame:

@@ -44,7 +44,7 @@ def _read_part(source: Input, names: set[str]) -> pl.DataFrame:
             file, source.name, "".join(lines[top + 1 :]), top + 2, dialect, len(header)
         )
         cells = pl.concat([no_cells(len(header)), *(block.cells for block in blocks if header)])
-    for name in (own for own in header if own.casefold() in names and header.count(own) > 1):
-        raise InputError(f"{source.name} has two columns named {name}")
+    if repeated := [own for own in header if own.casefold() in names and header.count(own) > 1]:
+        raise InputError(f"{source.name} has two columns named {repeated[0]}")
     cells.columns = distinct_names(header)
     return unguarded(cells)

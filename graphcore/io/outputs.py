@@ -20,7 +20,8 @@ class Output(contextlib.ExitStack):
         self._file = target if hasattr(target, "write") else None
         self.path = None if self._file else as_path(target)
         self.name = str(self.path) if self.path else str(getattr(target, "name", "the file"))
-        self._durable, self._zip = durable, list[zipfile.ZipFile]()
+        self._durable = durable
+        self._zip: zipfile.ZipFile | None = None
 
     @property
     def is_plain(self) -> bool:
@@ -69,11 +70,11 @@ class Output(contextlib.ExitStack):
             yield buffer
             self._deliver(self._file, buffer.getvalue())
         elif is_zip(self.name):
-            if not self._zip:
+            if self._zip is None:
                 raw = self.enter_context(replacing(Path(self.name)))
                 archive = zipfile.ZipFile(raw, "w", zipfile.ZIP_DEFLATED, compresslevel=3)
-                self._zip.append(self.enter_context(archive))
-            with self._zip[0].open(name, "w", force_zip64=True) as entry:
+                self._zip = self.enter_context(archive)
+            with self._zip.open(name, "w", force_zip64=True) as entry:
                 yield entry
         else:
             raw = self.enter_context(replacing(folder / name, durable=self._durable))

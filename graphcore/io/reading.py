@@ -106,6 +106,7 @@ def read(
     >>> gx.read("roads.csv", directed=False).edges.rows()
     [('Oslo', 'Bergen', 46.3)]
     """
+    # Only what differs from its default is passed on, so a format refuses only what was given.
     arguments = locals()
     options = {
         name: arguments[name]
@@ -122,14 +123,14 @@ def read(
     if isinstance(path, Mapping):
         # Relationship files by type.
         format, options["types"], path = format or "neo4j", path, list(path.values())
-    inputs = _chosen(find_inputs(path, member), format)
+    inputs = _graph_in_zip(find_inputs(path, member), format)
     name = format or format_of(next((own for own in inputs if own.size), inputs[0]))
     chosen = format_named(name)
     if chosen.read is None:
         raise InputError(f"{inputs[0].name}: {name} files can only be written")
     if inputs[0].in_zip:
         options.pop("member", None)
-    _check_parts(inputs, chosen, name, is_free=format is not None, is_chosen=member is not None)
+    _check_parts(inputs, chosen, name, has_format=format is not None, has_member=member is not None)
     if is_registered(name) or not takes(chosen.read, "id_type"):
         options.pop("id_type", None)
     refuse_other_options(chosen.read, options, name)
@@ -146,30 +147,31 @@ def read(
     return graph
 
 
-def _chosen(inputs: list[Input], format: str | None) -> list[Input]:
-    """Of a zip archive's files, give the only one whose name tells of a graph, if there is one."""
+def _archive_name(source: Input) -> str:
+    return source.name.rpartition(".zip/")[0]
+
+
+def _graph_in_zip(inputs: list[Input], format: str | None) -> list[Input]:
+    """Of a zip archive's files, give the only one whose name tells of a graph, or else them all."""
+    if not inputs[0].in_zip or len(set(map(_archive_name, inputs))) > 1:
+        return inputs
     graphs = [own for own in inputs if format_by_name(own.name) not in (None, "edges")]
     is_clear = len(graphs) == 1 and format in (None, format_by_name(graphs[0].name))
-    return (
-        graphs
-        if inputs[0].in_zip
-        and is_clear
-        and len({own.name.rpartition(".zip/")[0] for own in inputs}) == 1
-        else inputs
-    )
+    return graphs if is_clear else inputs
 
 
 def _check_parts(
-    inputs: list[Input], chosen: Format, name: str, *, is_free: bool, is_chosen: bool
+    inputs: list[Input], chosen: Format, name: str, *, has_format: bool, has_member: bool
 ) -> None:
+    """Refuse several files, unless they are plainly meant as the parts of one graph."""
     if len(inputs) == 1:
         return
     names = [PurePath(own.name).name for own in inputs]
     is_set = name in ("neo4j", "graphalytics")
-    alike = is_free or is_set or len({format_by_name(own) for own in names}) == 1
-    archives = {own.name.rpartition(".zip/")[0] for own in inputs if own.in_zip}
+    alike = has_format or is_set or len({format_by_name(own) for own in names}) == 1
+    archives = {_archive_name(own) for own in inputs if own.in_zip}
     shares_zip = 0 < len(archives) < len(inputs)
-    meant = not shares_zip or is_chosen or is_set or all(own.startswith("part") for own in names)
+    meant = not shares_zip or has_member or is_set or all(own.startswith("part") for own in names)
     if not (chosen.parts and alike and meant):
         remedy = "choose with member=" if shares_zip else "name one, or a pattern"
         raise InputError(f"there are several files: {', '.join(names):.300}; {remedy}")

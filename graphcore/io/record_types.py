@@ -74,9 +74,8 @@ class RecordTypes:
                     .otherwise(pl.lit(f"no {dtype}{hint}"))
                 )
                 reasons.append(pl.when(wrong).then(pl.lit(f"{column.name!r} is ") + problem))
-        return pl.DataFrame(columns), pl.select(
-            pl.coalesce(reasons)
-        ).to_series() if reasons else None
+        first_reasons = pl.select(pl.coalesce(reasons)).to_series() if reasons else None
+        return pl.DataFrame(columns), first_reasons
 
     def _decide(self, cells: pl.DataFrame, where: str) -> None:
         if not cells.height:

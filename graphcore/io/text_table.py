@@ -96,11 +96,8 @@ def read_text(
                 reader.add(block)
                 report((number + share()) / len(inputs))
         if reader.has_rows or (not parts and source is inputs[-1]):
-            parts.append(
-                reader.finish(
-                    [*known_ids, *(first.frame[name] for name in first.ids)] if first else known_ids
-                )
-            )
+            earlier = [first.frame[name] for name in first.ids] if first else []
+            parts.append(reader.finish([*known_ids, *earlier]))
             refuse_other_columns(source.name, parts[-1].frame, parts[0].frame)
     table = parts[0]._replace(frame=_stacked([part.frame for part in parts]))
     table.info["dropped"] = sum(part.info["dropped"] for part in parts)
@@ -182,7 +179,9 @@ class _Reader:
             or edge_list.starts_with_index(rows[0].cells)
         ):
             self._header = True
-        self._given = self._own_wanted = wanted
+        # `_given` stays as the caller said it, `_wanted` may take the first part's names, and
+        # `_header_wanted` is what the first row is judged by.
+        self._given = self._header_wanted = wanted
         if first and rows and not self._header:
             # A later part has the first one's header or none, unless it is another table.
             if not first.info["header"] or {*rows[0].cells} >= {*first.ids}:
@@ -193,7 +192,7 @@ class _Reader:
         self._is_unnamed = self._names[0] == "column_1"
         if not first and not self._is_unnamed:
             # Names from a comment leave no doubt about a first row that could be either.
-            self._own_wanted = wanted._replace(names=wanted.names or self._names)
+            self._header_wanted = wanted._replace(names=wanted.names or self._names)
         self._positions = edge_list.id_positions(self._names, wanted)
         start = "".join(lines[top - 1 :])
         self.blocks = read_blocks(
@@ -256,7 +255,7 @@ class _Reader:
         wanted, positions, frame = self._wanted, self._positions, self._stack(self._parts)
         if self._header is None:
             ids = [*known_ids, *map(frame.to_series, positions)]
-            self._header = edge_list.is_header(self._sample, positions, ids, self._own_wanted)
+            self._header = edge_list.is_header(self._sample, positions, ids, self._header_wanted)
             self._wanted = wanted = self._given if self._header else wanted
             self._names = self._column_names()
             if edge_list.id_positions(self._names, wanted) != positions:

@@ -56,11 +56,8 @@ def write(
         if isinstance(graph, VertexValues):
             from graphcore.io.formats.results import write_values
 
-            write_values(
-                graph,
-                output,
-                format if format == "giraph-values" else format_to_write(output.name, format),
-            )
+            name = format if format == "giraph-values" else format_to_write(output.name, format)
+            write_values(graph, output, name)
             return []
         name = format_to_write(output.name, format)
         chosen = format_named(name)
@@ -68,15 +65,12 @@ def write(
         refuse_partitioned(graph, "write")
         if not isinstance(graph, Graph):
             raise InputTypeError(f"write takes a graphcore Graph first, not {type(graph)}")
-        if vertices is not None and not takes(chosen.write, "vertices"):
-            raise InputError(f"{name} has the vertices in its one file, so they need no second")
-        holds, options = (
-            chosen.holds,
-            options | ({} if vertices is None else {"vertices": vertices}),
-        )
-        refuse_other_options(chosen.write, options, name)
+        holds = chosen.holds
         if vertices is not None:
-            holds = _with_vertex_table(holds)
+            if not takes(chosen.write, "vertices"):
+                raise InputError(f"{name} has the vertices in its one file, so they need no second")
+            holds, options["vertices"] = _with_vertex_table(holds), vertices
+        refuse_other_options(chosen.write, options, name)
         kept, lost = fitted(graph, holds)
         if lost and not flag("lossy", lossy):
             helps = (

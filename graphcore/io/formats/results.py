@@ -12,11 +12,7 @@ def write_values(values: VertexValues, output: Output, format: str) -> None:
     if format not in (*FORMATS, "giraph-values"):
         raise InputError(f"{format} is for graphs; attach the values with with_vertex_columns")
     frame = values.to_frame()
-    if (
-        format in FORMATS
-        and not FORMATS[format].holds.edge_column(frame.to_series(-1))
-        and format in ("xlsx", "jsonl")
-    ):
+    if format in ("xlsx", "jsonl") and not FORMATS[format].holds.edge_column(frame.to_series(-1)):
         raise InputError(f"{format} cannot hold these values; write CSV or Parquet instead")
     with output.open() as file:
         if format == "giraph-values":
