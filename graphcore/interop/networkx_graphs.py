@@ -1,5 +1,6 @@
 """To and from NetworkX."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -38,15 +39,7 @@ def from_networkx(graph: Any) -> Graph:
             for name, own in (("src", src), ("dst", dst))
         }
     )
-    if (
-        keys
-        and not ends.select(
-            (
-                pl.int_range(pl.len()).over("src", "dst").cast(pl.String)
-                == pl.Series(list(map(repr, keys[0])))
-            ).all()
-        ).item()
-    ):
+    if keys and not _merely_count(keys[0], ends):
         ends = ends.with_columns(column_of(keys[0], "key"))
     edges = beside(ends, rename_reserved(table_of(data), ends.columns))
     result = graph_by_positions(
@@ -54,6 +47,12 @@ def from_networkx(graph: Any) -> Graph:
     )
     result.info = {"attributes": dict(graph.graph)} if graph.graph else {}
     return result
+
+
+def _merely_count(keys: Sequence[Any], ends: pl.DataFrame) -> bool:
+    """Tell NetworkX's own keys, which number the edges of each pair from 0."""
+    counts = pl.int_range(pl.len()).over("src", "dst").cast(pl.String)
+    return bool(ends.select((counts == pl.Series(list(map(repr, keys)))).all()).item())
 
 
 def to_networkx(graph: Graph, *, multigraph: bool | None = None) -> Any:
@@ -75,9 +74,10 @@ def to_networkx(graph: Graph, *, multigraph: bool | None = None) -> Any:
         raise InputTypeError(
             "the graph has parallel edges; merge them with merge_edges or simplify"
         )
-    result = getattr(
-        networkx, f"{'Multi' * bool(several or multigraph)}{'Di' * graph.directed}Graph"
-    )()
+    if several or multigraph:
+        result = networkx.MultiDiGraph() if graph.directed else networkx.MultiGraph()
+    else:
+        result = networkx.DiGraph() if graph.directed else networkx.Graph()
     keys = graph.index.keys(np.arange(graph.num_vertices))
     edges = graph.edges.drop("src", "dst", *(["src_label", "dst_label"] * graph.index.labelled))
     result.add_nodes_from(zip(keys.tolist(), dicts_of(graph.vertices.drop("id")), strict=True))

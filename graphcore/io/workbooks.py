@@ -18,7 +18,7 @@ from graphcore.io.layout import SAMPLE_LINES, Layout, find_layout
 from graphcore.io.lines import as_text
 from graphcore.io.text_table import Table, TextOptions
 
-MAX_ROWS, MAX_CELL = 1_048_575, 32_767
+_MAX_ROWS, _MAX_CELL_CHARACTERS = 1_048_575, 32_767
 _VERTEX_SHEETS, _EDGE_SHEETS = ("vertices", "nodes"), ("edges", "links")
 # Excel keeps 15 digits.
 _MAX_EXACT = 10**15 - 1
@@ -138,7 +138,7 @@ def _typed(column: pl.Series, is_id: bool, where: str, options: TextOptions) -> 
 
 def fits_cells(column: pl.Series) -> bool:
     """Accept what a cell holds whole."""
-    is_long = column.dtype == pl.String and (column.str.len_chars() > MAX_CELL).any()
+    is_long = column.dtype == pl.String and (column.str.len_chars() > _MAX_CELL_CHARACTERS).any()
     return plain(column) and finite(column) and not is_long
 
 
@@ -146,8 +146,10 @@ def write_workbook(sheets: dict[str, pl.DataFrame], file: IO[bytes]) -> None:
     """Write each table as a sheet. Text is never a formula or a link."""
     import xlsxwriter
 
-    if (longest := max(table.height for table in sheets.values())) > MAX_ROWS:
-        raise InputError(f"a sheet holds {MAX_ROWS:,} rows, not {longest:,}; choose another format")
+    if (longest := max(table.height for table in sheets.values())) > _MAX_ROWS:
+        raise InputError(
+            f"a sheet holds {_MAX_ROWS:,} rows, not {longest:,}; choose another format"
+        )
     with xlsxwriter.Workbook(
         buffer := io.BytesIO(), {"in_memory": True, "use_zip64": True}
     ) as book:
@@ -155,13 +157,11 @@ def write_workbook(sheets: dict[str, pl.DataFrame], file: IO[bytes]) -> None:
             sheet = book.add_worksheet(name)
             for i, column in enumerate(map(_as_cells, table)):
                 sheet.write_string(0, i, column.name)
-                put = (
-                    sheet.write_string
-                    if column.dtype == pl.String
-                    else sheet.write_boolean
-                    if column.dtype == pl.Boolean
-                    else sheet.write_number
-                )
+                writers: dict[Any, Any] = {
+                    pl.String: sheet.write_string,
+                    pl.Boolean: sheet.write_boolean,
+                }
+                put = writers.get(column.dtype.base_type(), sheet.write_number)
                 for row, value in zip(
                     column.is_not_null().arg_true() + 1, column.drop_nulls(), strict=True
                 ):

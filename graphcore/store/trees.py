@@ -49,7 +49,7 @@ def load_tree(path: Path, kind: str) -> Any:
     """Read back all of a value, so that any damage shows now."""
     archive = Archive(path, kind)
     try:
-        return rebuild(archive.facts["tree"], archive)
+        return _rebuild(archive.facts["tree"], archive)
     except (KeyError, TypeError, OverflowError, RecursionError, ValueError) as error:
         raise archive.damaged("its description is incomplete") from error
 
@@ -78,10 +78,10 @@ def flatten(value: Any, entries: dict[str, Entry]) -> Any:
     )
 
 
-def rebuild(description: Any, archive: Archive) -> Any:
+def _rebuild(description: Any, archive: Archive) -> Any:
     """Give the value that `flatten` described."""
     if isinstance(description, list):
-        return [rebuild(item, archive) for item in description]
+        return [_rebuild(item, archive) for item in description]
     if not isinstance(description, dict):
         return description
     ((kind, content),) = description.items()
@@ -91,4 +91,4 @@ def rebuild(description: Any, archive: Archive) -> Any:
         return archive.table(content)
     if kind in _SCALARS:
         return _SCALARS[kind][2](content)
-    return (dict if kind == "dict" else _COLLECTIONS[kind])(rebuild(content, archive))
+    return (dict if kind == "dict" else _COLLECTIONS[kind])(_rebuild(content, archive))

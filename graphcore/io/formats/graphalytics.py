@@ -74,9 +74,8 @@ def _table(
         listed = [f"column_{i + 1}" for i in range(num_ids, width)]
         listed = ["weight"] if (width, num_ids) == (3, 2) else listed
     columns = [words.numbers(words.column(i)).alias(name) for i, name in enumerate(listed, num_ids)]
-    return [words.text.gather(words.column(i)) for i in range(num_ids)], frame_of(
-        columns, len(words.lines)
-    )
+    ids = [words.text.gather(words.column(i)) for i in range(num_ids)]
+    return ids, frame_of(columns, len(words.lines))
 
 
 def write(graph: Graph, output: Output) -> None:

@@ -62,13 +62,10 @@ def write(graph: Graph, output: Output) -> None:
     edges = edges.with_columns(weight=1) if graph.edge_columns else edges
     edges = edges.with_columns(graph.edge_properties.frame().get_columns())
     several = holding.has_parallel_edges(graph)
-    weights = (
-        ("multiweighted" if several else "weighted")
-        if graph.edge_columns
-        else "positive"
-        if several
-        else "unweighted"
-    )
+    if graph.edge_columns:
+        weights = "multiweighted" if several else "weighted"
+    else:
+        weights = "positive" if several else "unweighted"
     top = f"% {kind} {weights}\n% {graph.num_edges} {sizes[0]} {sizes[-1]}\n{note_of(graph, '%')}"
     with output.open() as file:
         file.write(top.encode())

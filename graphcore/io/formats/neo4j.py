@@ -275,13 +275,10 @@ def _field(column: pl.Series) -> pl.Series:
     kind = "boolean" if dtype == pl.Boolean else "date" if dtype == pl.Date else kind
     if isinstance(dtype, pl.Datetime):
         kind = "datetime" if dtype.time_zone else "localdatetime"
-    text = (
-        column.cast(pl.List(pl.String)).list.join(";")
-        if is_list
-        else as_text(column)
-        if dtype.is_temporal()
-        else column
-    )
+    if is_list:
+        text = column.cast(pl.List(pl.String)).list.join(";")
+    else:
+        text = as_text(column) if dtype.is_temporal() else column
     return text.alias(f"{column.name}:{kind}{'[]' * is_list}")
 
 

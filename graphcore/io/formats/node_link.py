@@ -26,6 +26,11 @@ def _table(whole: pl.DataFrame, name: str) -> pl.DataFrame:
     return items.struct.unnest() if items.dtype.fields else pl.DataFrame(height=len(items))
 
 
+def _end_names(names: list[str]) -> tuple[str, str]:
+    usual = ("source", "target"), ("src", "dst"), ("from", "to")
+    return next((ends for ends in usual if ends[0] in names), usual[0])
+
+
 def read(
     inputs: list[Input],
     *,
@@ -36,7 +41,7 @@ def read(
 ) -> Graph:
     """Read ``nodes``, and ``edges`` or ``links``. Nodes without ids go by position."""
     data, where = json_bytes(inputs[0], encoding), inputs[0].name
-    whole = parsed_json(data, by_line=False) if data[:1] not in b"[" else pl.DataFrame()
+    whole = pl.DataFrame() if data[:1] in (b"", b"[") else parsed_json(data, by_line=False)
     links = next((name for name in ("edges", "links") if name in whole.columns), None)
     if links is None:
         raise InputError("it has no 'edges' or 'links', so it is not node-link JSON")
@@ -44,14 +49,7 @@ def read(
         _table(whole, "nodes") if "nodes" in whole.columns else pl.DataFrame(),
         _table(whole, links),
     )
-    ends = next(
-        (
-            own
-            for own in (("src", "dst"), ("from", "to"))
-            if "source" not in edges.columns and own[0] in edges.columns
-        ),
-        ("source", "target"),
-    )
+    ends = _end_names(edges.columns)
     src, dst = (
         edges[require_column(edges.columns, end, f"the {links}")]
         if edges.height
@@ -81,12 +79,9 @@ def read(
     ):
         # D3's links may give positions.
         src, dst = ids.gather(src), ids.gather(dst)
-    facts = (
-        whole.drop("nodes", links, strict=False).to_dicts()[:1]
-        if whole.width > 1 + ("nodes" in whole.columns)
-        else []
-    )
-    declared = (facts or [{}])[0].get("directed") is not False
+    rest = whole.drop("nodes", links, strict=False)
+    facts = rest.row(0, named=True) if rest.width and rest.height else {}
+    declared = facts.get("directed") is not False
     own = (
         with_dates(vertices.drop(name, strict=False), where, day_first),
         with_dates(edges.drop(ends, strict=False), where, day_first),
@@ -94,7 +89,7 @@ def read(
     graph = graph_by_ids(ids, own[0], src, dst, own[1], declared, directed)
     # Polars gives integers from 2**63 as text.
     graph = with_id_type(graph, (ids.dtype == pl.String and graph.ids.dtype != np.uint64) or None)
-    attributes = (facts or [{}])[0].get("graph")
+    attributes = facts.get("graph")
     graph.info |= {"attributes": attributes} if attributes else {}
     return graph
 

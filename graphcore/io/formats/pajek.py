@@ -36,6 +36,9 @@ _RELATION = re.compile(r'\S+ *(?::(\d+)(?: +"([^"]*)")?)?.*')
 _SHAPES = ("ellipse", "box", "diamond", "triangle", "cross", "empty", "house", "man", "woman")
 _LINKS = {"*arcs": True, "*edges": False, "*arcslist": True, "*edgeslist": False, "*matrix": True}
 _OF_VERTICES = ("*partition", "*vector", "*permutation")
+# A column for whether each link has a direction, under a name that no file has.
+_IS_ARC = "\0arc"
+_MAX_SECTIONS = 10_000
 _AXES = ("x", "y", "z")
 _ENTITIES = {"&": "&amp;", '"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}
 
@@ -50,19 +53,19 @@ def read(
     """Labels are the ids if every vertex has its own, unless `id` is ``"number"``."""
     lines, comments = Lines.of(inputs, encoding).split_comments("%")
     starts = lines.text.str.starts_with("*").arg_true().to_list()
-    if starts[:1] != [0] or len(starts) > 10_000:
-        raise InputError(
-            "it does not start with *Vertices" if starts[:1] != [0] else "it has too many sections"
-        )
+    if starts[:1] != [0]:
+        raise InputError("it does not start with *Vertices")
+    if len(starts) > _MAX_SECTIONS:
+        raise InputError("it has too many sections")
     sections = [lines[start:end] for start, end in itertools.pairwise([*starts, len(lines)])]
-    counts, columns, links, project = list[int](), dict[str, pl.Series](), [], None
+    counts, columns, links, vector_name = list[int](), dict[str, pl.Series](), [], None
     for section in sections:
         head = section.text[0]
         kind = head.split()[0].lower().partition(":")[0]
-        if project is not None and kind == "*vertices":
+        if vector_name is not None and kind == "*vertices":
             values = section[1:].words()
             if len(values.text) == sum(counts):
-                columns[project] = values.numbers(np.arange(len(values.text)))
+                columns[vector_name] = values.numbers(np.arange(len(values.text)))
         elif kind == "*vertices" and not counts and (found := _COUNTS.fullmatch(head)):
             n, first = check_claimed_vertices(int(found[1]), len(lines)), int(found[2] or 0)
             section[:1].require([first <= n], "the first mode is larger than both")
@@ -70,19 +73,19 @@ def read(
         elif kind in _LINKS and counts:
             links.append(_links(kind, section, counts))
         elif kind in _OF_VERTICES:
-            project = head[len(kind) :].strip(' "') or kind[1:]
+            vector_name = head[len(kind) :].strip(' "') or kind[1:]
         elif kind != "*network" or counts:
             section.refuse(0, "this section is unknown, out of place or of a second network")
     if not counts:
         raise InputError("it has no *Vertices")
     filled = [table for table in links if table.height] or links[:1]
-    edges = stack(filled) if links else pl.DataFrame(schema={"src": int, "dst": int, "\0arc": bool})
+    edges = stack(filled) if links else pl.DataFrame(schema={"src": int, "dst": int, _IS_ARC: bool})
     declared = (
-        edges["\0arc"].to_numpy()
+        edges[_IS_ARC].to_numpy()
         if edges.height
         else not any(own.text[0].lower().startswith("*edges") for own in sections)
     )
-    edges = edges.drop("\0arc").with_columns(
+    edges = edges.drop(_IS_ARC).with_columns(
         pl.col(name).fill_null(1) for name in edges.columns if name == "weight"
     )
     edges, directed = one_direction(edges, declared, directed)
@@ -211,7 +214,7 @@ def _links(kind: str, section: Lines, counts: list[int]) -> pl.DataFrame:
     relation = _RELATION.fullmatch(section.text[0])
     if relation and relation[1]:
         edges = edges.with_columns(relation=pl.lit(relation[2] or relation[1]))
-    return edges.with_columns(pl.lit(_LINKS[kind]).alias("\0arc"))
+    return edges.with_columns(pl.lit(_LINKS[kind]).alias(_IS_ARC))
 
 
 def _quoted(column: pl.Series) -> pl.Series:
