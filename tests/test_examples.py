@@ -13,7 +13,6 @@ import graphcore as gx
 from examples import (
     kafka_components,
     music_profiles,
-    payment_rings,
     property_graph,
     rank_and_components,
     shortest_paths,
@@ -96,12 +95,6 @@ def test_music_profiles_on_lastfm(data):
         user: song for user, (_, song) in best.items()
     }
     assert table["community"].value_counts().filter(pl.col("count") > 10).height > 1
-
-
-@pytest.mark.parametrize("size", [97, 10_000])
-def test_the_payment_ring_is_found_once(size):
-    ((time, accounts, _),) = payment_rings.watch(payment_rings.payments().iter_slices(size))
-    assert (accounts, time.isoformat()) == (payment_rings.RING, "2026-03-05T04:00:00")
 
 
 def test_the_words_are_counted_in_five_ways(capsys):

@@ -323,3 +323,31 @@ def test_a_window_of_reversals_alone_keeps_its_columns():
     )
     assert (paid.graph.num_edges, reversed_.graph.num_edges) == (1, 0)
     assert reversed_.graph.edges.schema == paid.graph.edges.schema
+
+
+@pytest.mark.parametrize("size", [7, 1000])
+def test_a_ring_keeps_its_label_among_late_and_reversed_payments(size):
+    random, times = np.random.default_rng(0), np.arange(200)
+    payers, payees = random.integers(100, 150, 200), random.integers(200, 220, 200)
+    in_ring = (times >= 100) & (times % 5 == 0)
+    payers[in_ring], payees[in_ring] = np.arange(20) % 3, np.arange(1, 21) % 3
+    paid = pl.DataFrame({"src": payers, "dst": payees, "t": times, "key": times, "sign": 1})
+    rows = pl.concat([paid, paid[1::10].with_columns(pl.col("t") + 3, sign=-pl.col("sign"))])
+    rows = rows.sort(rows["t"] + random.integers(0, 5, rows.height))
+    windows = from_batches(rows.iter_slices(size)).graph_windows(
+        40,
+        10,
+        time="t",
+        lateness=5,
+        key="key",
+        sign="sign",
+        track={"groups": gx.connected_components},
+        aggregate={"sent": ("out", "count"), "received": ("in", "count")},
+    )
+    found = {}
+    for w in windows:
+        accounts = w.graph.vertices.with_columns(group=np.asarray(w.labels["groups"]))
+        ring = accounts.filter(pl.col("sent") > 0, pl.col("received") > 0)
+        if ring.height == 3:
+            found.setdefault(ring["group"].unique().item(), (w.end, ring["id"].to_list()))
+    assert list(found.values()) == [(120, [0, 1, 2])]
