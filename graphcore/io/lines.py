@@ -74,10 +74,8 @@ class Lines:
         words, counts = split.explode(empty_as_null=False), split.list.len().to_numpy()
         offsets = offsets_of(counts.astype(np.int64))
         if not (filled := words != "").all():
-            words, offsets = (
-                words.filter(filled),
-                offsets_of(filled.to_numpy().astype(np.int64))[offsets],
-            )
+            words = words.filter(filled)
+            offsets = offsets_of(filled.to_numpy().astype(np.int64))[offsets]
         return Words(words, offsets, self)
 
 

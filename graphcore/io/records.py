@@ -78,10 +78,8 @@ class RecordParser:
         required: Sequence[str] = (),
         **text_options: Any,
     ) -> None:
-        self.format, self._wanted = (
-            one_of("format", format, _FORMATS),
-            Wanted("", EDGES, (src, dst), columns),
-        )
+        self.format = one_of("format", format, _FORMATS)
+        self._wanted = Wanted("", EDGES, (src, dst), columns)
         try:
             self._options = TextOptions(**text_options)
         except TypeError as error:
@@ -157,10 +155,8 @@ class RecordParser:
         with contextlib.suppress(UnicodeError):
             text = data.decode(encoding)
             return _Lines(text.removeprefix("\ufeff") if self._is_new else text)
-        lines, escaped = (
-            _Lines(data.decode(encoding, "replace")),
-            data.decode(encoding, "surrogateescape"),
-        )
+        lines = _Lines(data.decode(encoding, "replace"))
+        escaped = data.decode(encoding, "surrogateescape")
         wrong = [
             number for number, line in enumerate(escaped.split("\n")) if _UNDECODED.search(line)
         ]

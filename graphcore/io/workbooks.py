@@ -53,10 +53,8 @@ class Workbook:
 
     def main_sheet(self, member: str | None, wanted: Wanted) -> str:
         """Give the sheet that was asked for, the one with a usual name, or the only one."""
-        names, usual = (
-            self._book.sheet_names,
-            _EDGE_SHEETS if wanted.role is EDGES else _VERTEX_SHEETS,
-        )
+        names = self._book.sheet_names
+        usual = _EDGE_SHEETS if wanted.role is EDGES else _VERTEX_SHEETS
         found = [name for name in names if name.lower() in ([member.lower()] if member else usual)]
         if not found and member is None:
             others = [name for name in names if name != self.vertex_sheet]

@@ -46,10 +46,8 @@ class LiveState:
         self.src, self.dst = graph.topology.src.copy(), graph.topology.dst.copy()
         self.alive, self.stamps = np.ones(m, bool), np.zeros(0, np.int64)
         self.num_vertices, self.num_edges, self.edges_made = n, m, m
-        self.vertex_log, self.edge_log = (
-            RowLog(graph.vertex_properties.frame()),
-            RowLog(graph.edge_properties.frame()),
-        )
+        self.vertex_log = RowLog(graph.vertex_properties.frame())
+        self.edge_log = RowLog(graph.edge_properties.frame())
         # So many vertices came in an order of the user's, and stay ahead of the rest.
         self.listed = (0 if ids.ascending else n) if listed is None else listed
         self.keys, self.edge_of_key = IdTable(np.empty(0, np.int64)), np.empty(0, np.int32)

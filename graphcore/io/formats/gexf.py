@@ -67,11 +67,9 @@ def _declared(graph: Elements, kind: str) -> dict[str, _Attribute]:
 
 
 def _columns(items: Elements, graph: Elements, kind: str) -> dict[str, pl.Series]:
-    values, declared, count = (
-        items.find("attvalues", "attvalue"),
-        _declared(graph, kind),
-        len(items),
-    )
+    values = items.find("attvalues", "attvalue")
+    declared = _declared(graph, kind)
+    count = len(items)
     fields, blank = values.attributes(), pl.Series(dtype=pl.String).clear(len(values))
     # The first version said "id" where the others say "for".
     keys = fields.get("for", blank).fill_null(fields.get("id", blank)).fill_null("")

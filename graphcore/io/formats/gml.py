@@ -33,10 +33,8 @@ def _pairs(text: str) -> pl.DataFrame:
     kept = (~tokens.str.starts_with("#")).arg_true().to_numpy()
     tokens = tokens.gather(kept) if len(kept) < len(tokens) else tokens
     opens, closes = (tokens == "[").to_numpy(), (tokens == "]").to_numpy()
-    depths, places = (
-        np.cumsum(opens.view(np.int8) - closes, dtype=np.int32),
-        np.flatnonzero(~closes),
-    )
+    depths = np.cumsum(opens.view(np.int8) - closes, dtype=np.int32)
+    places = np.flatnonzero(~closes)
     check_depth(depths.max(initial=0))
 
     def refuse(place: int, problem: str) -> InputError:

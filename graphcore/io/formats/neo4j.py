@@ -154,10 +154,8 @@ def read(
     options = TextOptions(separator=separator, quote=quote, encoding=encoding)
     files = _by_key(vertices) + (_by_key(types) if types else [(None, own) for own in inputs])
     groups = list(_groups(files, options, array_separator))
-    nodes, links = (
-        [own for own in groups if "id" in own.roles],
-        [own for own in groups if "id" not in own.roles],
-    )
+    nodes = [own for own in groups if "id" in own.roles]
+    links = [own for own in groups if "id" not in own.roles]
     if broken := next(
         (own for own in links if not {"start_id", "end_id"} <= own.roles.keys()), None
     ):

@@ -45,10 +45,8 @@ def read(
     links = next((name for name in ("edges", "links") if name in whole.columns), None)
     if links is None:
         raise InputError("it has no 'edges' or 'links', so it is not node-link JSON")
-    vertices, edges = (
-        _table(whole, "nodes") if "nodes" in whole.columns else pl.DataFrame(),
-        _table(whole, links),
-    )
+    vertices = _table(whole, "nodes") if "nodes" in whole.columns else pl.DataFrame()
+    edges = _table(whole, links)
     ends = _end_names(edges.columns)
     src, dst = (
         edges[require_column(edges.columns, end, f"the {links}")]

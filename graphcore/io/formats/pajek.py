@@ -233,11 +233,9 @@ def _write_section(file: IO[bytes], head: str, bare: list[pl.Series], named: pl.
 
 def write(graph: Graph, output: Output) -> None:
     """Write the ids as labels, and columns other than coordinates and weights by name."""
-    vertices, edges, n = (
-        graph.vertex_properties.frame(),
-        graph.edge_properties.frame(),
-        graph.num_vertices,
-    )
+    vertices = graph.vertex_properties.frame()
+    edges = graph.edge_properties.frame()
+    n = graph.num_vertices
     axes = [axis for axis in _AXES if axis in vertices and holding.numbers(vertices[axis])]
     axes = axes if axes[:2] == ["x", "y"] else []
     labels = _quoted(pl.concat([ids.series.cast(pl.String) for ids in graph.index.ids]))

@@ -42,10 +42,8 @@ class Flow:
         cadences: dict[Node, tuple[Node | None, int]] = {}
         for node in self._nodes:
             if not node.parents:
-                self.sources[node], cadences[node] = (
-                    node.make(Setting(progress, interval)),
-                    (None, 1),
-                )
+                self.sources[node] = node.make(Setting(progress, interval))
+                cadences[node] = (None, 1)
                 continue
             (origin, multiple), *others = {cadences[parent] for parent in node.parents}
             if others:

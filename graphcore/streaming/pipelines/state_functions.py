@@ -128,11 +128,9 @@ class _Function(KeyedState):
         return {"batches": self.now, "state": self.values, "seen": dict(self._seen)}
 
     def load(self, saved: Any) -> None:
-        self.now, self.values, self._seen = (
-            saved["batches"],
-            saved["state"],
-            OrderedDict(saved["seen"]),
-        )
+        self.now = saved["batches"]
+        self.values = saved["state"]
+        self._seen = OrderedDict(saved["seen"])
 
 
 class EveryKeyFunction(_Function):

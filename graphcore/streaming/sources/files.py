@@ -123,10 +123,8 @@ class _File(_FileLines):
             # The last run ended on a line without a line end, which has now gone on.
             rest, _, data = data.partition(b"\n")
             if rest.strip():
-                where, reason = (
-                    f"{self.name}, line {self.place['lines']}",
-                    "it grew after it was read",
-                )
+                where = f"{self.name}, line {self.place['lines']}"
+                reason = "it grew after it was read"
                 self.reject(where, rest.decode(errors="replace"), reason)
             return data or self._lines(is_whole=is_whole)
         return data
@@ -143,10 +141,8 @@ class _File(_FileLines):
             if not (self.place["offset"] and self._is_same()):
                 self._file = self.begin(self.path, afresh=True)
             data = self._lines(is_whole=not self.follow)
-        self.finished, self.place["mark"] = (
-            not (data or self.follow),
-            _mark(self._file, self.place["offset"]),
-        )
+        self.finished = not (data or self.follow)
+        self.place["mark"] = _mark(self._file, self.place["offset"])
         return self.parse(data, self.name) if data else None
 
 

@@ -115,10 +115,8 @@ class _Receiver(TextSource):
 class _Socket(_Receiver):
     def __init__(self, host: str, port: int, retry: Any, format: str, options: Any) -> None:
         super().__init__(format, options)
-        self._address, self._retry = (
-            (host, whole_number("port", port, 1, 65535)),
-            seconds(retry, "retry"),
-        )
+        self._address = (host, whole_number("port", port, 1, 65535))
+        self._retry = seconds(retry, "retry")
         if not isinstance(host, str) or not host:
             raise InputError(f"host must be a name or an address, not {host!r}")
 

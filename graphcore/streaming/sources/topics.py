@@ -47,10 +47,8 @@ class _Topic(TextSource):
         plain: dict[str, Any] = {"comments": ""} | ({} if is_named else {"header": False})
         super().__init__(format, plain | options)
         self._servers, self._topic, self._config = servers, topic, dict(config or {})
-        self._start, self._follow = (
-            one_of("start", start, ("earliest", "latest")),
-            flag("follow", follow),
-        )
+        self._start = one_of("start", start, ("earliest", "latest"))
+        self._follow = flag("follow", follow)
         self._client: Client | None = None
         library()
 

@@ -21,10 +21,8 @@ class Anchors:
             raise InputError(f"{what}s must be ids, not a dict")
         if state.num_vertices:
             index.locate_all(ids, what)
-        self._ids, self._what = (
-            as_id_column([ids] if index.is_one_key(ids) else list(ids), what),
-            what,
-        )
+        self._ids = as_id_column([ids] if index.is_one_key(ids) else list(ids), what)
+        self._what = what
 
     def present(self, state: LiveState) -> Vertices:
         """Give the numbers of those that exist now."""

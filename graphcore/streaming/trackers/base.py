@@ -114,10 +114,8 @@ class Tracked:
         """
         with self._reading():
             if not self._current:
-                self._result, self._current = (
-                    self.algorithm(self.state.snapshot(), **self.options),
-                    True,
-                )
+                self._result = self.algorithm(self.state.snapshot(), **self.options)
+                self._current = True
             return self._result
 
     def changes(self) -> pl.DataFrame:

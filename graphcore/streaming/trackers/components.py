@@ -59,10 +59,8 @@ class Components(Partition):
         room = self._count + size - self._planted + len(edges.src)
         if size > len(self._forest.parents):
             self._forest = _Forest(*(with_room(part, size) for part in self._forest))
-        self._sizes, self._labels = (
-            with_room(self._sizes, room),
-            with_room(self._labels, room, NO_LABEL),
-        )
+        self._sizes = with_room(self._sizes, room)
+        self._labels = with_room(self._labels, room, NO_LABEL)
         rows, orphans = self.state.rows(both_ways=True).rows(), np.empty(len(edges.src), np.int32)
         self._count, found = _orphan(
             rows,

@@ -36,11 +36,9 @@ class Paths(Incremental):
         self._direction = self.options.get("direction", "out")
         self._sources = Anchors(self.options["source"], state, "source")
         self._source_ids = self._sources.ids(state)
-        self._queue, self._queued, self._is_source = (
-            np.empty(0, np.int32),
-            np.zeros(0, bool),
-            np.zeros(0, bool),
-        )
+        self._queue = np.empty(0, np.int32)
+        self._queued = np.zeros(0, bool)
+        self._is_source = np.zeros(0, bool)
         super().start(state, lock)
 
     def recompute(self) -> None:
@@ -50,10 +48,8 @@ class Paths(Incremental):
         self.can_follow = resolve_weights(graph, self.weight).extremes[0] >= 0
 
     def _rows(self) -> tuple[Rows, Rows, Floats]:
-        live, side = (
-            self.state.rows(both_ways=self._direction == "both"),
-            int(self._direction == "in"),
-        )
+        live = self.state.rows(both_ways=self._direction == "both")
+        side = int(self._direction == "in")
         return live.rows(side), live.rows(1 - side), live.weights(self.lane)
 
     def prepare(self) -> None:
@@ -201,11 +197,8 @@ def _update(
             tail = _enqueue(queue, queued, tail, v)
     while head < tail and budget > 0:
         u = queue[head % len(queue)]
-        head, queued[u], budget = (
-            head + 1,
-            False,
-            budget - (forward.ends[u] - forward.starts[u] + 1),
-        )
+        head, queued[u] = head + 1, False
+        budget -= forward.ends[u] - forward.starts[u] + 1
         for slot in range(forward.starts[u], forward.ends[u]):
             v, distance = forward.indices[slot], distances[u] + weight_at(weights, slot)
             if distance < distances[v]:
