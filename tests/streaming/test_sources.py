@@ -1,5 +1,7 @@
+import bz2
 import gzip
 import itertools
+import lzma
 import queue
 import signal
 import socket
@@ -298,3 +300,10 @@ def test_a_folder_of_edges_keeps_every_column_and_the_id_type(tmp_path, format):
     options = {"src": "payer", "dst": "payee", "id_type": str}
     (batch,) = from_directory(tmp_path, "edges", settle="0s", follow=False, **options)
     assert batch.to_dicts() == [{"src": "1", "dst": "2", "src_": "web"}]
+
+
+def test_a_folder_may_hold_packed_text(tmp_path):
+    for suffix, packing in (("bz2", bz2), ("gz", gzip), ("xz", lzma)):
+        (tmp_path / f"1.{suffix}").write_bytes(packing.compress(f"{suffix}\n".encode()))
+    lines = from_directory(tmp_path, settle="0s", follow=False)
+    assert drained(lines) == [("bz2",), ("gz",), ("xz",)]
