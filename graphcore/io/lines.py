@@ -74,10 +74,8 @@ class Lines:
         words, counts = split.explode(empty_as_null=False), split.list.len().to_numpy()
         offsets = offsets_of(counts.astype(np.int64))
         if not (filled := words != "").all():
-            words, offsets = (
-                words.filter(filled),
-                offsets_of(filled.to_numpy().astype(np.int64))[offsets],
-            )
+            words = words.filter(filled)
+            offsets = offsets_of(filled.to_numpy().astype(np.int64))[offsets]
         return Words(words, offsets, self)
 
 
@@ -150,6 +148,11 @@ def as_text(column: pl.Series) -> pl.Series:
     if column.dtype in (pl.Datetime, pl.Duration):
         return column.dt.to_string("iso:strict" if column.dtype == pl.Datetime else "iso")
     return column.cast(pl.String)
+
+
+def with_iso_times(frame: pl.DataFrame) -> pl.DataFrame:
+    """Make the datetimes text, for JSON, which has no type for them."""
+    return frame.with_columns(as_text(column) for column in frame if column.dtype == pl.Datetime)
 
 
 def joined_by_row(owners: Array, text: pl.Series, count: int, separator: str) -> pl.Series:

@@ -11,16 +11,15 @@ from graphcore.arguments import flag, one_of, whole_number
 from graphcore.errors import InputError
 from graphcore.io import edge_list
 from graphcore.io.cells import NULL_MARK, exact_integers, to_one_type, typed
-from graphcore.io.delimited import Block, read_blocks, read_line
+from graphcore.io.delimited import Block, no_cells, read_blocks, read_line
 from graphcore.io.dialect import BLANKS, Dialect, choose_separator
 from graphcore.io.edge_list import Wanted
 from graphcore.io.inputs import Input
 from graphcore.io.limits import MAX_COLUMNS
 from graphcore.io.options import check_encoding
-from graphcore.io.tables import unguarded
+from graphcore.io.tables import unguarded, unguarded_names
 from graphcore.progress import Report
 
-_COMMENT_MARKS = "#%"
 _SAMPLE_ROWS = 100
 
 
@@ -57,6 +56,16 @@ class TextOptions:
         if self.day_first is not None:
             flag("day_first", self.day_first)
 
+    @property
+    def comment_marks(self) -> str:
+        """The characters that may start a comment line."""
+        return "#%" if self.comments is None else self.comments
+
+    def typed(self, column: pl.Series, where: str) -> pl.Series:
+        """Give a type to a column of text that holds no ids."""
+        numeric = column.name.lower() == "weight"
+        return typed(column, self.decimal, where, numeric=numeric, day_first=self.day_first)
+
 
 class Table(NamedTuple):
     """A table, the names of its id columns, its file's first comments, and how it was read."""
@@ -87,13 +96,10 @@ def read_text(
                 reader.add(block)
                 report((number + share()) / len(inputs))
         if reader.has_rows or (not parts and source is inputs[-1]):
-            parts.append(
-                reader.finish(
-                    [*known_ids, *(first.frame[name] for name in first.ids)] if first else known_ids
-                )
-            )
+            earlier = [first.frame[name] for name in first.ids] if first else []
+            parts.append(reader.finish([*known_ids, *earlier]))
             refuse_other_columns(source.name, parts[-1].frame, parts[0].frame)
-    table = parts[0]._replace(frame=stacked([part.frame for part in parts]))
+    table = parts[0]._replace(frame=_stacked([part.frame for part in parts]))
     table.info["dropped"] = sum(part.info["dropped"] for part in parts)
     return table._replace(frame=_with_types(table, options, wanted.where))
 
@@ -107,7 +113,7 @@ def refuse_other_columns(where: str, part: pl.DataFrame, first: pl.DataFrame) ->
         )
 
 
-def stacked(parts: list[pl.DataFrame]) -> pl.DataFrame:
+def _stacked(parts: list[pl.DataFrame]) -> pl.DataFrame:
     """Put parts one below another. Ids stay integers only if they are in all."""
     parts = [part for part in parts if part.height] or parts[:1]
     columns = (to_one_type([part[name] for part in parts]) for name in parts[0].columns)
@@ -127,10 +133,7 @@ def _with_types(table: Table, options: TextOptions, where: str) -> pl.DataFrame:
         if column.name in table.ids or column.dtype == pl.Int64:
             columns.append(column)
         elif not is_stray:
-            numeric = column.name.lower() == "weight"
-            columns.append(
-                typed(column, options.decimal, where, numeric=numeric, day_first=options.day_first)
-            )
+            columns.append(options.typed(column, where))
     return pl.DataFrame(columns)
 
 
@@ -153,8 +156,7 @@ class _Reader:
         self, file: IO[str], wanted: Wanted, options: TextOptions, first: Table | None
     ) -> None:
         self._wanted, self._options = wanted, options
-        marks = _COMMENT_MARKS if options.comments is None else options.comments
-        dialect = Dialect(BLANKS, options.quote, marks)
+        dialect = Dialect(BLANKS, options.quote, options.comment_marks)
         lines = _read_sample(file, wanted.where, dialect, options)
         separator = (
             options.separator
@@ -177,7 +179,9 @@ class _Reader:
             or edge_list.starts_with_index(rows[0].cells)
         ):
             self._header = True
-        self._given = self._own_wanted = wanted
+        # `_given` stays as the caller said it, `_wanted` may take the first part's names, and
+        # `_header_wanted` is what the first row is judged by.
+        self._given = self._header_wanted = wanted
         if first and rows and not self._header:
             # A later part has the first one's header or none, unless it is another table.
             if not first.info["header"] or {*rows[0].cells} >= {*first.ids}:
@@ -188,7 +192,7 @@ class _Reader:
         self._is_unnamed = self._names[0] == "column_1"
         if not first and not self._is_unnamed:
             # Names from a comment leave no doubt about a first row that could be either.
-            self._own_wanted = wanted._replace(names=wanted.names or self._names)
+            self._header_wanted = wanted._replace(names=wanted.names or self._names)
         self._positions = edge_list.id_positions(self._names, wanted)
         start = "".join(lines[top - 1 :])
         self.blocks = read_blocks(
@@ -251,7 +255,7 @@ class _Reader:
         wanted, positions, frame = self._wanted, self._positions, self._stack(self._parts)
         if self._header is None:
             ids = [*known_ids, *map(frame.to_series, positions)]
-            self._header = edge_list.is_header(self._sample, positions, ids, self._own_wanted)
+            self._header = edge_list.is_header(self._sample, positions, ids, self._header_wanted)
             self._wanted = wanted = self._given if self._header else wanted
             self._names = self._column_names()
             if edge_list.id_positions(self._names, wanted) != positions:
@@ -267,9 +271,7 @@ class _Reader:
                 self._comments, frame, positions, self._dialect, wanted
             )
 
-        frame.columns = names = distinct_names(
-            unguarded(pl.DataFrame({"name": self._names}))["name"].to_list()
-        )
+        frame.columns = names = distinct_names(unguarded_names(self._names))
         frame = unguarded(frame) if self._has_marks else frame
         info = {
             "separator": self._dialect.separator,
@@ -279,8 +281,7 @@ class _Reader:
         return Table(frame, tuple(names[i] for i in positions), self._top_comments, info)
 
     def _stack(self, parts: list[pl.DataFrame]) -> pl.DataFrame:
-        empty = pl.DataFrame(schema=dict.fromkeys(map(str, range(self._width)), pl.String))
-        return stacked([empty, *parts])
+        return _stacked([no_cells(self._width), *parts])
 
 
 def _narrowed(ids: pl.Series) -> pl.Series:

@@ -9,7 +9,7 @@ from typing import IO, Any
 import polars as pl
 
 from graphcore.errors import InputError
-from graphcore.io.cells import exact_integers, typed
+from graphcore.io.cells import exact_integers
 from graphcore.io.edge_list import EDGES, Wanted, id_positions
 from graphcore.io.frames import parsing
 from graphcore.io.holding import finite, plain
@@ -18,7 +18,7 @@ from graphcore.io.layout import SAMPLE_LINES, Layout, find_layout
 from graphcore.io.lines import as_text
 from graphcore.io.text_table import Table, TextOptions
 
-MAX_ROWS, MAX_CELL = 1_048_575, 32_767
+_MAX_ROWS, _MAX_CELL_CHARACTERS = 1_048_575, 32_767
 _VERTEX_SHEETS, _EDGE_SHEETS = ("vertices", "nodes"), ("edges", "links")
 # Excel keeps 15 digits.
 _MAX_EXACT = 10**15 - 1
@@ -53,10 +53,8 @@ class Workbook:
 
     def main_sheet(self, member: str | None, wanted: Wanted) -> str:
         """Give the sheet that was asked for, the one with a usual name, or the only one."""
-        names, usual = (
-            self._book.sheet_names,
-            _EDGE_SHEETS if wanted.role is EDGES else _VERTEX_SHEETS,
-        )
+        names = self._book.sheet_names
+        usual = _EDGE_SHEETS if wanted.role is EDGES else _VERTEX_SHEETS
         found = [name for name in names if name.lower() in ([member.lower()] if member else usual)]
         if not found and member is None:
             others = [name for name in names if name != self.vertex_sheet]
@@ -133,15 +131,12 @@ def _typed(column: pl.Series, is_id: bool, where: str, options: TextOptions) -> 
         column = column.cast(pl.String).str.strip_chars()
         (exact,) = exact_integers(column.to_frame())
         return column if exact is None or options.text_ids else exact
-    if column.dtype != pl.String:
-        return column
-    numeric = column.name.lower() == "weight"
-    return typed(column, options.decimal, where, numeric=numeric, day_first=options.day_first)
+    return options.typed(column, where) if column.dtype == pl.String else column
 
 
 def fits_cells(column: pl.Series) -> bool:
     """Accept what a cell holds whole."""
-    is_long = column.dtype == pl.String and (column.str.len_chars() > MAX_CELL).any()
+    is_long = column.dtype == pl.String and (column.str.len_chars() > _MAX_CELL_CHARACTERS).any()
     return plain(column) and finite(column) and not is_long
 
 
@@ -149,8 +144,10 @@ def write_workbook(sheets: dict[str, pl.DataFrame], file: IO[bytes]) -> None:
     """Write each table as a sheet. Text is never a formula or a link."""
     import xlsxwriter
 
-    if (longest := max(table.height for table in sheets.values())) > MAX_ROWS:
-        raise InputError(f"a sheet holds {MAX_ROWS:,} rows, not {longest:,}; choose another format")
+    if (longest := max(table.height for table in sheets.values())) > _MAX_ROWS:
+        raise InputError(
+            f"a sheet holds {_MAX_ROWS:,} rows, not {longest:,}; choose another format"
+        )
     with xlsxwriter.Workbook(
         buffer := io.BytesIO(), {"in_memory": True, "use_zip64": True}
     ) as book:
@@ -158,13 +155,11 @@ def write_workbook(sheets: dict[str, pl.DataFrame], file: IO[bytes]) -> None:
             sheet = book.add_worksheet(name)
             for i, column in enumerate(map(_as_cells, table)):
                 sheet.write_string(0, i, column.name)
-                put = (
-                    sheet.write_string
-                    if column.dtype == pl.String
-                    else sheet.write_boolean
-                    if column.dtype == pl.Boolean
-                    else sheet.write_number
-                )
+                writers: dict[Any, Any] = {
+                    pl.String: sheet.write_string,
+                    pl.Boolean: sheet.write_boolean,
+                }
+                put = writers.get(column.dtype.base_type(), sheet.write_number)
                 for row, value in zip(
                     column.is_not_null().arg_true() + 1, column.drop_nulls(), strict=True
                 ):

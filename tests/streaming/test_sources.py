@@ -1,5 +1,7 @@
+import bz2
 import gzip
 import itertools
+import lzma
 import queue
 import signal
 import socket
@@ -274,3 +276,34 @@ def test_a_folder_goes_on_after_a_stop_at_the_very_end_of_a_file(tmp_path):
     context.for_each_batch(lines, lambda _: context.stop())
     context.run()
     assert drained(lines, checkpoint=tmp_path / "state") == [("b",)]
+
+
+@pytest.mark.parametrize(
+    ("name", "damaged"),
+    [("1.gz", gzip.compress(b"")[:10] + b"\xff" * 20), ("1.xz", b"junk" * 9)],
+    ids=["gz", "xz"],
+)
+def test_a_damaged_packed_file_is_named_or_set_aside(tmp_path, name, damaged):
+    (tmp_path / name).write_bytes(damaged)
+    (tmp_path / "2.txt").write_text("whole\n")
+    with pytest.raises(gx.FileError, match=name):
+        list(from_file(tmp_path / name, follow=False))
+    files, rejected = from_directory(tmp_path, settle="0s", follow=False), []
+    assert drained(files, dead_letters=rejected) == [("whole",)]
+    assert rejected[0]["position"].item().endswith(name)
+
+
+@pytest.mark.parametrize("format", ["csv", "parquet"])
+def test_a_folder_of_edges_keeps_every_column_and_the_id_type(tmp_path, format):
+    table = pl.DataFrame({"payer": [1], "payee": [2], "src": ["web"]})
+    getattr(table, f"write_{format}")(tmp_path / f"1.{format}")
+    options = {"src": "payer", "dst": "payee", "id_type": str}
+    (batch,) = from_directory(tmp_path, "edges", settle="0s", follow=False, **options)
+    assert batch.to_dicts() == [{"src": "1", "dst": "2", "src_": "web"}]
+
+
+def test_a_folder_may_hold_packed_text(tmp_path):
+    for suffix, packing in (("bz2", bz2), ("gz", gzip), ("xz", lzma)):
+        (tmp_path / f"1.{suffix}").write_bytes(packing.compress(f"{suffix}\n".encode()))
+    lines = from_directory(tmp_path, settle="0s", follow=False)
+    assert drained(lines) == [("bz2",), ("gz",), ("xz",)]

@@ -1,17 +1,25 @@
 """Functions of one batch, or of the same batch of several streams."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import polars as pl
 
-from graphcore.errors import InputError, InputTypeError
+from graphcore.errors import InputTypeError
 from graphcore.graph.tables import as_frame, require_column
 from graphcore.graph.values import VertexValues
 from graphcore.streaming.pipelines.steps import BLANK, Batch, is_blank
 from graphcore.streaming.row_buffer import joined_rows
 
-JOINS = ("inner", "left", "right", "full", "semi", "anti")
+# Each kind of join, and the order of rows that it keeps.
+JOINS: dict[str, Any] = {
+    "inner": "left_right",
+    "left": "left_right",
+    "right": "right_left",
+    "full": "left_right",
+    "semi": "left",
+    "anti": "left",
+}
 PerBatches = Callable[..., pl.DataFrame]
 
 
@@ -19,18 +27,6 @@ def refuse_functions(name: str, *arguments: Any) -> None:
     """Point whoever expects a function of one row to what there is."""
     if any(callable(given) and not isinstance(given, pl.Expr) for given in arguments):
         raise InputTypeError(f"{name} takes Polars expressions; pass a function to transform")
-
-
-def form_of(update: Any, forms: Collection[str]) -> str:
-    """Tell whether keyed state is updated by a function, by expressions or by named rules."""
-    values = list(update.values()) if isinstance(update, Mapping) else []
-    found = {"expressions" if isinstance(value, pl.Expr) else "rules" for value in values}
-    found = {"function"} if callable(update) else found
-    if len(found) != 1 or not found <= set(forms):
-        raise InputError(
-            f"update must be a function, or a dict of only {' or only '.join(list(forms)[1:])}"
-        )
-    return found.pop()
 
 
 def rows_of(batch: Batch, name: str) -> pl.DataFrame:
@@ -86,9 +82,8 @@ def joining(keys: list[str], how: Any, table: pl.DataFrame | None = None) -> Per
     """Join a batch with another, or with a table."""
 
     def join(*batches: Batch) -> pl.DataFrame:
-        left, right, *_ = (*(rows_of(batch, "join") for batch in batches), table)
-        assert left is not None
-        assert right is not None
+        left = rows_of(batches[0], "join")
+        right = rows_of(batches[1], "join") if table is None else table
         if is_blank(left) or is_blank(right):
             kept = right if is_blank(left) else left
             hows = ("right", "full") if is_blank(left) else ("left", "full", "anti")
@@ -96,10 +91,7 @@ def joining(keys: list[str], how: Any, table: pl.DataFrame | None = None) -> Per
         for name in keys:
             require_column(left.columns, name, "the stream")
             require_column(right.columns, name, "what is joined to it")
-        order: Any = (
-            "right_left" if how == "right" else "left" if how in ("semi", "anti") else "left_right"
-        )
-        return left.join(right, keys, how, coalesce=True, maintain_order=order)
+        return left.join(right, keys, how, coalesce=True, maintain_order=JOINS[how])
 
     return join
 

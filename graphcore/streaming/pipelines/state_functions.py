@@ -73,6 +73,7 @@ class _Function(KeyedState):
             raise InputError("default= and remove= are for expressions; a function decides both")
         self.values: dict[Any, Any] = {}
         self._shapes: dict[str, pl.DataFrame] = {}
+        # The last batch in which a state was tried for storing. Without a checkpoint none is.
         self._checked = -1 if setting.progress.checkpointing else math.inf
         if rules.initial is not None:
             states = rules.initial.drop(self.keys)
@@ -127,11 +128,9 @@ class _Function(KeyedState):
         return {"batches": self.now, "state": self.values, "seen": dict(self._seen)}
 
     def load(self, saved: Any) -> None:
-        self.now, self.values, self._seen = (
-            saved["batches"],
-            saved["state"],
-            OrderedDict(saved["seen"]),
-        )
+        self.now = saved["batches"]
+        self.values = saved["state"]
+        self._seen = OrderedDict(saved["seen"])
 
 
 class EveryKeyFunction(_Function):

@@ -10,10 +10,21 @@ import polars as pl
 
 from graphcore.arguments import flag
 from graphcore.errors import FileError, InputError, InputTypeError, MissingFileError
+from graphcore.graph.tables import rename_reserved
+from graphcore.io.adjusting import as_integers
 from graphcore.io.edge_list import EDGES, Wanted, id_positions
-from graphcore.io.files import PathLike, as_path, format_suffix, is_packed, open_binary
+from graphcore.io.files import (
+    PathLike,
+    as_path,
+    format_suffix,
+    is_packed,
+    naming_errors,
+    open_binary,
+)
 from graphcore.io.frames import parquet_frame
 from graphcore.io.inputs import find_inputs
+from graphcore.io.limits import MAX_ROW_CHARACTERS
+from graphcore.io.options import wants_text
 from graphcore.store.archive import checksum
 from graphcore.streaming.row_buffer import joined_rows
 from graphcore.streaming.sources.base import TextSource, refuse_long_line
@@ -51,14 +62,12 @@ class _FileLines(TextSource):
 
     def next_lines(self, file: IO[bytes], where: str, *, is_whole: bool) -> bytes:
         """Give some whole lines. The last needs no line end if the file `is_whole`."""
-        try:
+        with naming_errors(where):
             file.seek(self.place["offset"])
             data = file.read(self.max_bytes)
             if not data.endswith(b"\n"):
-                data += (rest := file.readline(1 << 25))
+                data += (rest := file.readline(2 * MAX_ROW_CHARACTERS))
                 refuse_long_line(len(rest), where)
-        except (OSError, EOFError) as error:
-            raise FileError(f"cannot read {where}: {error}") from error
         data = data if is_whole else data[: data.rfind(b"\n") + 1]
         self.place["offset"] += len(data)
         return data + b"\n" * (data[-1:] not in (b"", b"\n"))
@@ -114,10 +123,8 @@ class _File(_FileLines):
             # The last run ended on a line without a line end, which has now gone on.
             rest, _, data = data.partition(b"\n")
             if rest.strip():
-                where, reason = (
-                    f"{self.name}, line {self.place['lines']}",
-                    "it grew after it was read",
-                )
+                where = f"{self.name}, line {self.place['lines']}"
+                reason = "it grew after it was read"
                 self.reject(where, rest.decode(errors="replace"), reason)
             return data or self._lines(is_whole=is_whole)
         return data
@@ -134,19 +141,19 @@ class _File(_FileLines):
             if not (self.place["offset"] and self._is_same()):
                 self._file = self.begin(self.path, afresh=True)
             data = self._lines(is_whole=not self.follow)
-        self.finished, self.place["mark"] = (
-            not (data or self.follow),
-            _mark(self._file, self.place["offset"]),
-        )
+        self.finished = not (data or self.follow)
+        self.place["mark"] = _mark(self._file, self.place["offset"])
         return self.parse(data, self.name) if data else None
 
 
 class _Directory(_FileLines):
     """``place["seen"]`` has the size, time and mark of each begun file that is still there."""
 
-    def __init__(self, path: PathLike, pattern: str, settle: Any, *rest: Any) -> None:
-        super().__init__(path, *rest)
-        self._pattern, self._settle, self._options = pattern, seconds(settle, "settle"), rest[-1]
+    def __init__(
+        self, path: PathLike, pattern: str, settle: Any, follow: bool, format: str, options: Any
+    ) -> None:
+        super().__init__(path, follow, format, options)
+        self._pattern, self._settle, self._options = pattern, seconds(settle, "settle"), options
         self._file: IO[bytes] | None = None
         self._waiting: list[Path] = []
         self._folder = self.path
@@ -159,7 +166,7 @@ class _Directory(_FileLines):
             raise MissingFileError(f"{self.path}: no such folder")
         if name := self.place["file"]:
             self._file = self.begin(self.path / name, afresh=False)
-            if _facts(self.path / name)[::2] != self.place["seen"][name][::2]:
+            if _differ(_facts(self.path / name), self.place["seen"][name]):
                 raise InputError(f"{self.path / name} changed while it was half read; put it back")
 
     def _look(self) -> bool:
@@ -178,10 +185,11 @@ class _Directory(_FileLines):
                 if abs(time.time() - status.st_mtime) < self._settle:
                     is_unsettled = True
                 elif not known or not known[0]:
+                    # It is new, or was empty when it was read.
                     self._waiting.append(path)
                 else:
                     seen[path.name] = _facts(path)
-                    if seen[path.name][::2] != known[::2]:
+                    if _differ(seen[path.name], known):
                         self.reject(
                             str(path),
                             "",
@@ -227,10 +235,20 @@ class _Directory(_FileLines):
             return table
         wanted = Wanted(str(path), EDGES, (self._options.get("src"), self._options.get("dst")))
         ends = [table.columns[i] for i in id_positions(table.columns, wanted)]
-        return table.select(pl.exclude(*ends, "src", "dst"), src=table[ends[0]], dst=table[ends[1]])
+        ids = [table[name].alias(new) for name, new in zip(ends, ("src", "dst"), strict=True)]
+        if (is_text := wants_text(self._options.get("id_type"))) is not None:
+            ids = [own.cast(pl.String) if is_text else as_integers(own) for own in ids]
+        return pl.DataFrame([*rename_reserved(table.drop(ends), ("src", "dst")), *ids])
+
+
+def _differ(facts: list[int], earlier: list[int]) -> bool:
+    """Compare sizes and marks. A file that was only touched is the same."""
+    (size, _, mark), (old_size, _, old_mark) = facts, earlier
+    return (size, mark) != (old_size, old_mark)
 
 
 def _facts(path: Path) -> list[int]:
+    """Give a file's size, its time of change and its mark."""
     with open_binary(path) as file:
         status = os.fstat(file.fileno())
         return [status.st_size, status.st_mtime_ns, _mark(file, status.st_size)]
@@ -250,9 +268,10 @@ def from_file(
     follow : bool
         False ends the stream at the end of the file.
     **options
-        ``schema``, a dict of types by column; ``max_bytes`` for a batch; and of `graphcore.read`,
-        ``columns``, ``header``, ``separator``, ``quote``, ``comments``, ``decimal``, ``day_first``,
-        ``skip_rows`` and ``encoding``, and for edges ``src``, ``dst`` and ``id_type``.
+        ``schema``, a dict of types by column; ``required``, the columns that may not be empty;
+        ``max_bytes`` for a batch; and of `graphcore.read`, ``columns``, ``header``, ``separator``,
+        ``quote``, ``comments``, ``decimal``, ``day_first``, ``skip_rows`` and ``encoding``, and for
+        edges ``src``, ``dst`` and ``id_type``.
 
     Examples
     --------
