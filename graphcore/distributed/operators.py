@@ -163,15 +163,25 @@ def subgraph(
 
 
 def _keep(graph: "PartitionedGraph", masks: Each | None, condition: Any) -> "PartitionedGraph":
+    """Keep the marked vertices, and the edges between them that meet a condition.
+
+    Every part and shard gets a new `Graph`, even if it lost nothing. The old one remembers what
+    programs read there, such as degrees and edge numbers, and those depend on the other sites.
+    """
     sites, layout, plan = graph.sites, graph.layout, Plan(graph.sites)
     ends = _end_columns(graph, plan, [condition is None or per_edge(condition, "the condition")])
     kept = None if masks is None else layout.mirrored(plan, plan.each(_as_frame, masks))
     parts = plan.submit(plan.each(_keep_edges, layout.parts, kept, ends, condition))[0]
     if masks is None:
-        return graph.derived(measured(sites, parts, layout.shards), graph.model)
+        shards = sites.each(_changed, layout.shards, _afresh)
+        return graph.derived(measured(sites, parts, shards), graph.model)
     index, count = dense_ranks(sites, sites.each(_kept_index, layout.shards, masks))
     shards = sites.each(_keep_vertices, layout.shards, masks, index)
     return graph.derived(measured(sites, parts, shards), graph.model, count)
+
+
+def _afresh(graph: Graph) -> Graph:
+    return Graph(graph.parts)
 
 
 def _as_frame(mask: Flags) -> pl.DataFrame:
@@ -185,7 +195,7 @@ def _keep_edges(part: Part, kept: pl.DataFrame | None, ends: pl.DataFrame, condi
     if (vertices := None if kept is None else as_mask(kept["kept"])) is not None:
         edges &= vertices[graph.topology.src] & vertices[graph.topology.dst]
         bounds = np.searchsorted(np.flatnonzero(vertices), bounds)
-    return Part(graph.derived(keep(graph.parts, vertices, edges)), bounds, part.numbers[edges])
+    return Part(Graph(keep(graph.parts, vertices, edges)), bounds, part.numbers[edges])
 
 
 def _kept_index(shard: Shard, mask: Flags) -> Offsets:
@@ -195,7 +205,7 @@ def _kept_index(shard: Shard, mask: Flags) -> Offsets:
 def _keep_vertices(shard: Shard, mask: Flags, index: Offsets) -> Shard:
     place = (np.cumsum(mask) - 1).astype(np.int32)
     copies = {site: place[own[mask[own]]] for site, own in shard.copies.items() if mask[own].any()}
-    return Shard(shard.graph.derived(keep(shard.graph.parts, mask, None)), index, copies)
+    return Shard(Graph(keep(shard.graph.parts, mask, None)), index, copies)
 
 
 def _rows_at_owners(graph: "PartitionedGraph", plan: Plan, table: Any, key: str) -> Each:

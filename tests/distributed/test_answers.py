@@ -220,6 +220,21 @@ def test_tiny_graphs_leave_sites_empty(client, graph, cut):
         assert_same(call(big), call(graph))
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda g: gx.gather_sum_apply(g, 0, lambda t: 1, "sum", lambda s, m, v: v.degree),
+        lambda g: gx.aggregate_messages(g, lambda t: t.random),
+    ],
+    ids=["degrees", "random numbers"],
+)
+def test_a_filter_reaches_the_sites_that_it_leaves_whole(client, call):
+    g = sample_graph(directed=True).with_edge_columns(row=np.arange(700))
+    big, all_but_one = gx.distributed.read(g, client=client, partitions=3), pl.col("row") > 0
+    assert_same(call(big), call(g))
+    assert_same(call(big.filter_edges(all_but_one)), call(g.filter_edges(all_but_one)))
+
+
 def test_a_long_chain_takes_few_rounds(client):
     order = np.random.default_rng(0).permutation(50_000)
     for ids in (order, np.sort(order)):
