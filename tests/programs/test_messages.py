@@ -96,6 +96,13 @@ def test_vectors_and_nulls_on_edges_follow_their_edge(compile):
     assert received(gx.aggregate_messages(g, lambda t: t.edge.n, compile=compile)) == [8, 7, None]
 
 
+def test_a_parameter_may_be_an_empty_list(people, compile):
+    result = gx.aggregate_messages(
+        people, lambda t: len(t.params.chosen), params={"chosen": []}, compile=compile
+    )
+    assert received(result) == [None, 0, 0, 0]
+
+
 def test_large_integers_stay_exact(compile):
     g = gx.Graph.from_edges([0], [1]).with_vertex_columns(x=[2**53 + 1, 0])
     result = gx.aggregate_messages(

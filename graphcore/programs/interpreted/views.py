@@ -43,9 +43,8 @@ class World:
         if name not in self.binding.values:
             return self._lists(name)[row]
         value = self.binding.values[name]
-        return (
-            np.array(value) if isinstance(value, list) and not isinstance(value[0], str) else value
-        )
+        is_numbers = isinstance(value, list) and not (value and isinstance(value[0], str))
+        return np.array(value) if is_numbers else value
 
 
 class View:
