@@ -1,7 +1,6 @@
 """The command that runs a user's own program on a file."""
 
 import ast
-import inspect
 import runpy
 import sys
 import traceback
@@ -98,10 +97,9 @@ def _load(path: Path) -> dict[str, Any]:
 
 def _is_vertex_program(function: Any, params: dict[str, Any]) -> bool:
     """Tell it from a job, whose arguments are the graph and then its parameters."""
-    parameters = list(inspect.signature(function).parameters.values())
-    required = [
-        p.name for p in parameters if p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD
-    ]
+    from graphcore.programs.engines import required_arguments
+
+    required = required_arguments(function)
     return len(required) == 2 and required[1] not in params and required[0] not in ("g", "graph")
 
 

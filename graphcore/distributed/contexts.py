@@ -19,10 +19,9 @@ from graphcore.graph.values import VertexValues
 from graphcore.kernels.arrays import Array
 from graphcore.programs.binding import DEGREES, EDGE_NUMBER, Binding
 from graphcore.programs.native.capture import Captured
-from graphcore.programs.native.rounds import encode_states
 from graphcore.programs.results import initial_states, wrap_states
 from graphcore.programs.shapes import TEXT, Group, Shape, record_class
-from graphcore.programs.words import decode
+from graphcore.programs.words import decode, encode_columns
 
 _DERIVED = "\0"
 # A dict with more names than this is by id, without asking the workers about each.
@@ -162,12 +161,12 @@ def unpacked(column: pl.Series) -> Any:
 
 def shape_of_column(column: pl.Series) -> Shape:
     """Give the shape of a `packed` column."""
-    return encode_states(unpacked(column.head(1))).shape
+    return encode_columns(unpacked(column.head(1))).shape
 
 
 def as_states(shard: Shard, states: pl.DataFrame) -> Any:
     """Give a shard's `packed` states as a result."""
-    column = encode_states(unpacked(states["value"]))
+    column = encode_columns(unpacked(states["value"]))
     return wrap_states(
         shard.graph, column.shape, [own.copy() for own in decode(column.words, column.shape)], {}
     )

@@ -27,9 +27,9 @@ from graphcore.distributed.tasks import Each, Mail, Plan, Sent
 from graphcore.distributed.values import PartitionedValues
 from graphcore.kernels.arrays import Array, Flags
 from graphcore.programs.aggregate import aggregate_once, merged_messages
-from graphcore.programs.engines import Rounds
+from graphcore.programs.engines import ZERO, Rounds
 from graphcore.programs.gather_sum_apply import start_rounds
-from graphcore.programs.gatherings import ZERO, Gathering
+from graphcore.programs.gatherings import Gathering
 from graphcore.programs.native.capture import lasting_identity
 from graphcore.programs.shapes import Shape
 

@@ -9,6 +9,9 @@ from graphcore.kernels.arrays import Array, Flags, Vertices
 from graphcore.programs.mail import Inbox, Outbox
 from graphcore.programs.shapes import Shape
 
+# As a default message: zero, in whatever shape the messages have.
+ZERO = ...
+
 
 class Update(NamedTuple):
     """How gather-sum-apply changes states. Either message is None if there is none."""
@@ -88,10 +91,17 @@ def supersteps_engine(compile: bool) -> Callable[..., Supersteps]:
     return InterpretedSupersteps
 
 
-def required_arguments(function: Callable[..., Any]) -> int:
-    """Count the arguments that a function must be given."""
+def required_arguments(function: Callable[..., Any]) -> list[str]:
+    """Name the arguments that a function must be given. A built-in one may not tell."""
     try:
         parameters = inspect.signature(function).parameters.values()
     except ValueError:
-        return 2
-    return sum(p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD for p in parameters)
+        return []
+    return [
+        p.name for p in parameters if p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD
+    ]
+
+
+def takes_vertex(apply: Callable[..., Any]) -> bool:
+    """Tell whether an `apply` wants the vertex, after the state and the message."""
+    return len(required_arguments(apply)) > 2

@@ -10,8 +10,8 @@ from graphcore.arguments import one_of, real_number, whole_number
 from graphcore.graph.graph import Graph
 from graphcore.graph.operators.selecting import vertex_mask
 from graphcore.programs.binding import Binding, check_callable
-from graphcore.programs.engines import Update
-from graphcore.programs.gatherings import ZERO, Gathering
+from graphcore.programs.engines import ZERO, Update
+from graphcore.programs.gatherings import Gathering
 from graphcore.programs.merges import Merge, check_merge, is_idempotent
 from graphcore.programs.results import initial_states, wrap_states
 from graphcore.programs.shapes import plain

@@ -10,9 +10,6 @@ from graphcore.programs.merges import Merge
 from graphcore.programs.routes import plan_routes
 from graphcore.programs.shapes import Shape
 
-# As a default message: zero, in whatever shape the messages have.
-ZERO = ...
-
 
 class Gathering(NamedTuple):
     """`functions` has the one toward ``t.dst`` and then that toward ``t.src``, by argument name."""

@@ -86,6 +86,16 @@ def encode_series(series: pl.Series) -> Column | None:
     return Column(kinds[dtype], np.ascontiguousarray(numbers).view(np.int64)[:, None], valid)
 
 
+def encode_columns(columns: Any) -> Column:
+    """Give states or messages in words, from a series or from tuples and records of them."""
+    if not isinstance(columns, pl.Series):
+        return joined([encode_columns(item) for item in columns], getattr(columns, "_fields", None))
+    column = encode_series(columns)
+    if column is None:
+        raise InputTypeError(f"a state cannot be {columns.dtype}")
+    return column
+
+
 def _text_bounds(texts: pl.Series) -> tuple[Offsets, Any]:
     # Polars hands text to Arrow as one buffer with 64-bit offsets.
     array = texts.rechunk().to_arrow(compat_level=pl.CompatLevel.oldest())

@@ -9,7 +9,7 @@ from graphcore.kernels.arrays import Array, Flags, Vertices
 from graphcore.programs.binding import (
     Binding,
 )
-from graphcore.programs.engines import Update, required_arguments
+from graphcore.programs.engines import ZERO, Update, takes_vertex
 from graphcore.programs.interpreted.objects import as_arrays, as_rows, flattened, kept_like, rows_of
 from graphcore.programs.interpreted.views import View, World, edges_of
 from graphcore.programs.merges import Merge, merge_values
@@ -86,11 +86,11 @@ class InterpretedRounds:
         """Update the vertices. Tell for each whether it received, and whether it changed."""
         assert self._update is not None
         _, apply, first_message, default, tolerance = self._update
-        default = first_message if first else self._zero if default is ... else default
-        changed, takes_vertex = np.zeros(self._n, bool), required_arguments(apply) > 2
+        default = first_message if first else self._zero if default is ZERO else default
+        changed, with_vertex = np.zeros(self._n, bool), takes_vertex(apply)
         for v, total in enumerate(self._totals):
             if (message := default if total is None else total) is not None:
-                old, vertex = self._rows[v, 0], [View(self._world, "vertex", v)] * takes_vertex
+                old, vertex = self._rows[v, 0], [View(self._world, "vertex", v)] * with_vertex
                 self._rows[v, 0] = kept_like(old, apply(*copy.deepcopy((old, message)), *vertex))
                 changed[v] = _differ(old, self._rows[v, 0], tolerance)
         return np.array([total is not None for total in self._totals], bool), changed

@@ -217,7 +217,9 @@ class Bound:
     """A `Step` with its addresses, as Python passes it to a kernel."""
 
     def __init__(self, step: Step, addresses: Any) -> None:
-        self._numba_type_, self._addresses, self.address = step, addresses, addresses.ctypes.data
+        # Numba takes the type of an argument from `_numba_type_`.
+        self.step = self._numba_type_ = step
+        self._addresses, self.address = addresses, addresses.ctypes.data
 
 
 def register_step(cls: type[Step]) -> type[Step]:

@@ -220,7 +220,7 @@ def gather_tiles(
 
     `alone` promises that `out` holds nothing yet.
     """
-    step: Any = bound._numba_type_
+    step: Any = bound.step
     tiles, merger = adjacency.tiling.tiles, step.merger
     always = step.function is None or not isinstance(
         step.function.returns, types.Optional | types.NoneType
@@ -288,9 +288,11 @@ def merge_listed(
 def merge_logged(merger: Merger, spans: Spans, out: Words, received: Flags) -> None:
     """Do the same for messages that lie in logs."""
     if spans.total:
-        step = relay(merger, out)
-        merge = specialised(_merge_lanes, step._numba_type_)
-        parallel(merge, spans.sizes.shape[1], step, spans, out, received, grain=1, work=spans.total)
+        bound = relay(merger, out)
+        merge = specialised(_merge_lanes, bound.step)
+        parallel(
+            merge, spans.sizes.shape[1], bound, spans, out, received, grain=1, work=spans.total
+        )
 
 
 @kernel

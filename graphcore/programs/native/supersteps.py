@@ -47,14 +47,13 @@ from graphcore.programs.native.gathering import (
 from graphcore.programs.native.logs import Logs, Spans, copy_out, mark
 from graphcore.programs.native.merging import Frozen, Merger, freeze_merge, merger_for
 from graphcore.programs.native.packing import word
-from graphcore.programs.native.rounds import (
-    encode_states,
+from graphcore.programs.native.states import Messages
+from graphcore.programs.native.text import WORD
+from graphcore.programs.native.vector_lengths import (
     has_unknown_length,
     misfit_length,
     with_vector_length,
 )
-from graphcore.programs.native.states import Messages
-from graphcore.programs.native.text import WORD
 from graphcore.programs.native.vertex import (
     ID,
     MESSAGE,
@@ -71,6 +70,7 @@ from graphcore.programs.words import (
     Words,
     decode,
     decode_text,
+    encode_columns,
     from_table,
     to_table,
     widened,
@@ -183,7 +183,7 @@ class CompiledSupersteps:
         )
         self._owners: list[Any] = []
         self._vector_length: int | None = None
-        self._bind(binding, encode_states(initial))
+        self._bind(binding, encode_columns(initial))
 
     def rebind(self, binding: Binding, rows: Array) -> None:
         """Go on with another graph, and these states."""
@@ -354,7 +354,7 @@ class CompiledSupersteps:
 
     def as_messages(self, columns: Any) -> Words:
         """Make rows of messages that come from elsewhere."""
-        column = encode_states(columns)
+        column = encode_columns(columns)
         self._fit_messages(column.shape.words)
         self._owners.append(column)
         return widened(column, self._step.message).words
