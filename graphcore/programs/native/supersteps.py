@@ -1,22 +1,15 @@
 """The compiled engine of `pregel`."""
 
-import functools
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
-from llvmlite import ir
-from numba.core import cgutils, types
 
 from graphcore.errors import DamagedFileError, ProgramError
 from graphcore.kernels.arrays import Array, Flags, Offsets, Vertices
-from graphcore.kernels.compile import kernel
-from graphcore.kernels.intrinsics import element_pointer, intrinsic
-from graphcore.kernels.rows import Rows, slots_of
+from graphcore.kernels.rows import slots_of
 from graphcore.kernels.threads import (
-    Share,
-    claims,
     count_chunks,
     get_threads,
     parallel,
@@ -29,14 +22,17 @@ from graphcore.programs.merges import Merge
 from graphcore.programs.native import turns
 from graphcore.programs.native.capture import Captured, as_function
 from graphcore.programs.native.compiler import (
-    REMEMBERED,
-    Compiled,
-    Step,
     explaining_failures,
-    register_step,
     specialised,
 )
-from graphcore.programs.native.environment import STATE, Entry, Environment, Schema
+from graphcore.programs.native.computing import (
+    BROADCAST_EDGES,
+    WORKER,
+    Post,
+    compile_compute,
+    run_vertices,
+)
+from graphcore.programs.native.environment import STATE, Environment
 from graphcore.programs.native.gathering import (
     EVERYONE,
     gather_tiles,
@@ -44,27 +40,18 @@ from graphcore.programs.native.gathering import (
     merge_logged,
     relay,
 )
-from graphcore.programs.native.logs import Logs, Spans, copy_out, mark
-from graphcore.programs.native.merging import Frozen, Merger, freeze_merge, merger_for
-from graphcore.programs.native.packing import word
-from graphcore.programs.native.states import Messages
-from graphcore.programs.native.text import WORD
+from graphcore.programs.native.logs import Logs, Spans, copy_out
+from graphcore.programs.native.merging import freeze_merge
 from graphcore.programs.native.vector_lengths import (
-    has_unknown_length,
     misfit_length,
     with_vector_length,
 )
 from graphcore.programs.native.vertex import (
     ID,
-    MESSAGE,
-    POINTER,
-    VertexScope,
     partial_offsets,
 )
-from graphcore.programs.native.views import TooNarrowError, View, make_view
 from graphcore.programs.routes import SENDER
 from graphcore.programs.shapes import FLOAT, TEXT, Group, Shape, record_class, shape_of
-from graphcore.programs.sites import RETURNED_A_VALUE, error_at
 from graphcore.programs.words import (
     Column,
     Words,
@@ -76,92 +63,15 @@ from graphcore.programs.words import (
     widened,
 )
 
+# The active vertices are cut into at most so many chunks, of at least so many.
 _CHUNKS, _MIN_GRAIN = 256, 64
 # Broadcasts along more than this share of the edges go through the tiled reduction, and more
 # messages than this for each vertex are merged lane by lane.
 _MANY_EDGES = 1 / 16
 # Messages are logged in at most 2**6 lanes, by ranges of at least 2**15 targets.
 _MIN_LANE_BITS, _LANE_COUNT_BITS = 15, 6
-_MAX_WIDENINGS = 16
-# A chunk's report: its thread, and the edges along which it broadcast.
-_WORKER, _BROADCAST_EDGES = range(2)
+# A function that mentions any of these needs the ids.
 _USES_IDS = {"src", "dst", "send", "add_vertex", "remove_vertex", "add_edge", "remove_edge"}
-
-
-@register_step
-class _Compute(Step):
-    function: Compiled
-    message: Shape
-    merger: Merger | None
-    # The messages as typing saw them, if the length of their vectors is only a guess.
-    guessed: Shape | None
-
-
-@functools.lru_cache(REMEMBERED)
-def _compile(
-    function: Captured,
-    schema: Schema,
-    merge: Frozen | None,
-    aggregators: tuple[tuple[str, Frozen, Shape], ...],
-    vector_length: int,
-) -> _Compute:
-    """Compile, widening the state, the messages and the aggregators until all values fit.
-
-    The type of the messages is learnt from what is sent, at first without reading any.
-    """
-    shapes: dict[Any, Shape] = {
-        entry.name: entry.shape for entry in schema[0] if entry.name == STATE and entry.shape
-    }
-    shapes |= {("aggregated", name): shape for name, _, shape in aggregators}
-    guessed = None
-    for _ in range(_MAX_WIDENINGS):
-        mergers = {
-            name: merger_for(rule, shapes["aggregated", name]) for name, rule, _ in aggregators
-        }
-        shapes |= {("aggregated", name): merger.shape for name, merger in mergers.items()}
-        merger = None
-        if MESSAGE in shapes:
-            guessed = shapes[MESSAGE] if has_unknown_length(shapes[MESSAGE]) else guessed
-            shapes[MESSAGE] = with_vector_length(shapes[MESSAGE], vector_length)
-            merger = None if merge is None else merger_for(merge, shapes[MESSAGE])
-            shapes[MESSAGE] = merger.shape if merger else shapes[MESSAGE]
-        entries = tuple(Entry(e.name, shapes.get(e.name, e.shape), e.nullable) for e in schema[0])
-        scope = VertexScope((entries, schema[1]), shapes, mergers)
-        try:
-            compiled = Compiled(
-                function, [View(scope, "vertex"), Messages(shapes.get(MESSAGE))], scope
-            )
-        except (TooNarrowError, ProgramError):
-            if scope.seen == shapes and MESSAGE in shapes:
-                raise
-            # A function that only passes messages on has sent nothing that typing could see.
-            shapes = scope.seen if scope.seen != shapes else shapes | {MESSAGE: shapes[STATE]}
-        else:
-            if compiled.returns != types.none:
-                raise error_at(compiled.site, RETURNED_A_VALUE)
-            message = shapes.get(MESSAGE, FLOAT)
-            return _Compute(
-                scope.address_count,
-                function=compiled,
-                message=message,
-                merger=merger,
-                guessed=guessed,
-            )
-    raise ProgramError("the types of the state and the messages do not settle")
-
-
-class _Post(NamedTuple):
-    """Where a superstep's kernel leaves what it produces."""
-
-    message_logs: Offsets
-    request_logs: Offsets
-    message_marks: Offsets
-    request_marks: Offsets
-    lane_bits: int
-    partials: Offsets
-    reports: Offsets
-    broadcasts: Words
-    broadcasting: Flags
 
 
 class CompiledSupersteps:
@@ -197,7 +107,7 @@ class CompiledSupersteps:
         environment.put(STATE, states)
         self._owners.append(environment.owners)
         length = self._vector_length or environment.vector_length()
-        self._step = _compile(
+        self._step = compile_compute(
             self._function, environment.schema, self._merge, self._aggregators, length
         )
         self._scope = self._step.function.scope
@@ -261,24 +171,13 @@ class CompiledSupersteps:
         )
         marks = [np.empty((chunks, 2, logs.heads.shape[1]), np.int64) for logs in self._logs]
         places = (messages.heads, requests.heads, marks[0], marks[1], self._lane_bits)
-        post = _Post(*places, partials, reports, self._broadcasts, self._broadcasting)
+        post = Post(*places, partials, reports, self._broadcasts, self._broadcasting)
+        inbox = inbox._replace(messages=np.ascontiguousarray(inbox.messages))
+        run, job = specialised(run_vertices, self._step), (self._bound, rows, active, inbox, awake)
+        threads = min(workers_for(work), len(messages.heads))
         with explaining_failures():
-            parallel(
-                specialised(_run_vertices, self._step),
-                len(active),
-                *(
-                    self._bound,
-                    rows,
-                    active,
-                    inbox._replace(messages=np.ascontiguousarray(inbox.messages)),
-                    awake,
-                    post,
-                ),
-                grain=grain,
-                work=work,
-                workers=min(workers_for(work), len(messages.heads)),
-            )
-            workers, edges = reports[:, _WORKER], int(reports[:, _BROADCAST_EDGES].sum())
+            parallel(run, len(active), *job, post, grain=grain, work=work, workers=threads)
+            workers, edges = reports[:, WORKER], int(reports[:, BROADCAST_EDGES].sum())
             asked = self._requests(*copy_out(requests.take(workers, marks[1]), np.int64))
             mail = self._collect(messages.take(workers, marks[0]), active, edges)
         return Outbox(*mail, asked, self._contributions(partials))
@@ -305,13 +204,11 @@ class CompiledSupersteps:
                 return more_targets, messages, None
             return np.concatenate([more_targets, targets]), np.concatenate([messages, copies]), None
 
-        merged, step = (
-            (np.empty_like(self._broadcasts), np.zeros(n, bool)),
-            relay(merger, self._broadcasts),
-        )
+        merged = np.empty_like(self._broadcasts), np.zeros(n, bool)
         if tiled:
             senders = EVERYONE if edges == len(rows.indices) else self._broadcasting
-            gather_tiles(step, adjacency, senders, SENDER, *merged, alone=True)
+            bound = relay(merger, self._broadcasts)
+            gather_tiles(bound, adjacency, senders, SENDER, *merged, alone=True)
             self._broadcasting.fill(False)
         merge_logged(merger, logged, *merged)
         merge_listed(merger, targets, copies, *merged)
@@ -320,25 +217,17 @@ class CompiledSupersteps:
     def _requests(self, kinds: Offsets, rest: Offsets) -> Requests | None:
         if not len(kinds):
             return None
-        shape, payloads = self._scope.entries[ID][1].shape, rest[:, turns.REQUEST_HEAD - 1 :]
+        sites, senders, shape = rest[:, 0], rest[:, 1], self._scope.entries[ID][1].shape
         first, second = (
             decode_text(rest[:, i]) if shape == TEXT else pl.Series(decode(rest[:, i:], shape)[0])
             for i in (2, 3)
         )
-        messages, states = (
-            payloads[:, : self._step.message.words],
-            payloads[:, : self._states.shape.words],
-        )
-        return Requests(
-            kinds,
-            rest[:, 0],
-            rest[:, 1],
-            first,
-            second,
-            messages,
-            states,
-            decode(payloads, FLOAT)[0],
-        )
+        # The same words are a message, a state or a weight, as each request's kind tells.
+        payloads = rest[:, turns.REQUEST_HEAD - 1 :]
+        messages = payloads[:, : self._step.message.words]
+        states = payloads[:, : self._states.shape.words]
+        weights = decode(payloads, FLOAT)[0]
+        return Requests(kinds, sites, senders, first, second, messages, states, weights)
 
     def _contributions(self, partials: Offsets) -> dict[str, list[Any]]:
         found = {}
@@ -404,82 +293,3 @@ def _python_values(shape: Shape, arrays: Any) -> list[Any]:
         return list(array) if array.ndim > 1 else array.tolist()
     rows = zip(*[_python_values(item, arrays) for item in shape.items], strict=True)
     return [record_class(shape.names)(*row) for row in rows] if shape.names else list(rows)
-
-
-@intrinsic
-def _new_turn(_: Any, step: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        room = cgutils.alloca_once(
-            builder, ir.ArrayType(WORD, turns.RUN + step.message.words), zfill=True
-        )
-        return builder.bitcast(room, WORD.as_pointer())
-
-    return POINTER(step), generate
-
-
-@intrinsic
-def _message_words(_: Any, step: Any) -> Any:
-    return types.int64(step), lambda *_: WORD(step.message.words)
-
-
-@intrinsic
-def _take_turn(_: Any, step: Any, v: Any, turn: Any, messages: Any, count: Any) -> Any:
-    """Combine a vertex's messages, if there is a combiner, and call the function."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        addresses, v, turn, first, count = args
-        if step.merger is not None:
-            with cgutils.for_range(builder, count, WORD(1)) as loop:
-                later = word(builder, first, builder.mul(loop.index, WORD(step.message.words)))
-                step.merger.merge(context, builder, first, later)
-            count = builder.zext(builder.icmp_signed(">", count, WORD(0)), WORD)
-        vertex = make_view(
-            context,
-            builder,
-            View(step.function.scope, "vertex"),
-            addresses=addresses,
-            u=v,
-            turn=turn,
-        )
-        messages = context.make_helper(builder, Messages(None))
-        messages.words, messages.count = first, count
-        with step.function.call(context, builder, [vertex, messages._getvalue()]):
-            pass
-        return context.get_dummy_value()
-
-    return types.none(step, types.int64, POINTER, POINTER, types.int64), generate
-
-
-@kernel
-def _run_vertices(
-    share: Share, step: Any, rows: Rows, active: Vertices, inbox: Inbox, awake: Flags, post: _Post
-) -> None:
-    turn, words, worker, reports = _new_turn(step), _message_words(step), share.worker, post.reports
-    turn[turns.MESSAGE_LOG] = post.message_logs.ctypes.data + worker * post.message_logs.strides[0]
-    turn[turns.REQUEST_LOG] = post.request_logs.ctypes.data + worker * post.request_logs.strides[0]
-    turn[turns.NEIGHBORS], turn[turns.LANE_BITS] = rows.indices.ctypes.data, post.lane_bits
-    for chunk, lo, hi in claims(share):
-        turn[turns.PARTIALS], edges = (
-            post.partials.ctypes.data + chunk * post.partials.strides[0],
-            0,
-        )
-        mark(post.message_logs[worker], post.message_marks[chunk, 0])
-        mark(post.request_logs[worker], post.request_marks[chunk, 0])
-        for i in range(lo, hi):
-            v = active[i]
-            start, end, first = rows.starts[v], rows.ends[v], inbox.starts[v]
-            turn[turns.AWAKE], turn[turns.KNOWS_ID] = 1, 0
-            turn[turns.ROW_START], turn[turns.ROW_END], turn[turns.RUN_END] = start, end, start
-            _take_turn(
-                step, v, turn, element_pointer(inbox.messages, first * words), inbox.ends[v] - first
-            )
-            awake[v] = turn[turns.AWAKE]
-            if turn[turns.RUN_END] == end and end > start:
-                post.broadcasting[v], edges = True, edges + end - start
-                for j in range(words):
-                    post.broadcasts[v, j] = turn[turns.RUN + j]
-            else:
-                turns.post_run(turn, words)
-        mark(post.message_logs[worker], post.message_marks[chunk, 1])
-        mark(post.request_logs[worker], post.request_marks[chunk, 1])
-        reports[chunk, _WORKER], reports[chunk, _BROADCAST_EDGES] = worker, edges
