@@ -83,10 +83,12 @@ class Iteration:
         graph.sites.find_workers()
         self._job, self._outputs, self._lacks_spare = graph.sites.share(job), first, False
         self.done, self.resumed_with = 0, None
-        self._saved, self._every = None, graph.saving.every if graph.saving else ANCHOR_ROUNDS
+        self._checkpoints, self._every = None, graph.saving.every if graph.saving else ANCHOR_ROUNDS
         if graph.saving is not None:
-            self._saved = Checkpoints(self._sites, graph.saving.folder, layout, first, identity())
-            if (found := self._saved.load()) is not None:
+            self._checkpoints = Checkpoints(
+                self._sites, graph.saving.folder, layout, first, identity()
+            )
+            if (found := self._checkpoints.load()) is not None:
                 self.done, self._outputs, self.resumed_with = found
         self._anchor, self._spare, self._anchored_at = self._outputs, self._outputs, self.done
         self._since: list[Mapping[str, Any]] = []
@@ -151,13 +153,13 @@ class Iteration:
         self._queue += zip(futures[::2], (own[0] for own in futures[1::2]), strict=True)
 
     def _drop_anchor(self, given: Mapping[str, Any]) -> None:
-        if self._saved is not None:
-            anchor = spare = self._saved.save(self.done, self._outputs, given)
+        if self._checkpoints is not None:
+            anchor = spare = self._checkpoints.save(self.done, self._outputs, given)
         else:
             anchor, spare = self._detached_twice()
         self._outputs, self._anchor, self._spare = anchor, anchor, spare
         self._anchored_at, self._since, self._total = self.done, [], self._summarise()
-        self._lacks_spare = self._saved is None and self._sites.num_workers == 1
+        self._lacks_spare = self._checkpoints is None and self._sites.num_workers == 1
 
     def _detached_twice(self) -> tuple[Each, Each]:
         """Dask may run a task on another worker than it was meant for, so check where both are."""
@@ -202,7 +204,7 @@ class Iteration:
         self._sites.client.wait_for_workers(1)
         self._sites.find_workers()
         self._queue.clear()
-        self._lacks_spare = self._saved is None
+        self._lacks_spare = self._checkpoints is None
         pairs = zip(self._anchor, self._spare, strict=True)
         self._outputs = Each(
             spare if own.status in ("lost", "cancelled") else own for own, spare in pairs
@@ -225,8 +227,8 @@ class Iteration:
         """Do as `read` does, and end the run."""
         self._queue.clear()
         result = self.read(reader)
-        if self._saved is not None:
-            self._saved.remove()
+        if self._checkpoints is not None:
+            self._checkpoints.remove()
         return result
 
 

@@ -18,7 +18,7 @@ from graphcore.store.archive import Archive, Entry, checksum, save
 _KIND = "pregel checkpoint"
 
 
-class Progress(NamedTuple):
+class SavedRun(NamedTuple):
     """All that the next superstep depends on. `graph` is None while it is still the input."""
 
     superstep: int
@@ -62,21 +62,21 @@ class Checkpoints:
         self._path = folder / "pregel.checkpoint"
         self._identity = {name: digest(value) for name, value in identity.items()}
 
-    def save(self, progress: Progress) -> None:
+    def save(self, saved: SavedRun) -> None:
         """Replace the checkpoint."""
         entries: dict[str, Entry] = {
-            name: getattr(progress, name) for name in ("states", "active", "targets", "messages")
+            name: getattr(saved, name) for name in ("states", "active", "targets", "messages")
         }
-        facts = {"identity": self._identity, "superstep": progress.superstep}
+        facts = {"identity": self._identity, "superstep": saved.superstep}
         facts["values"] = {
-            name: describe_value(value, name, entries) for name, value in progress.values.items()
+            name: describe_value(value, name, entries) for name, value in saved.values.items()
         }
-        if progress.graph is not None:
-            facts["graph"], parts = graph_entries(progress.graph.parts)
+        if saved.graph is not None:
+            facts["graph"], parts = graph_entries(saved.graph.parts)
             entries |= parts
         save(self._path, _KIND, facts, entries)
 
-    def load(self, num_vertices: int) -> Progress | None:
+    def load(self, num_vertices: int) -> SavedRun | None:
         """Give the checkpoint if there is one, refusing that of another run."""
         if not self._path.exists():
             return None
@@ -106,7 +106,7 @@ class Checkpoints:
         in_range = all(((part >= 0) & (part < n)).all() for part in (active, targets))
         if not in_range or (states.height, messages.height) != (n, len(targets)):
             raise archive.damaged("its parts do not fit together")
-        return Progress(superstep, graph, states, active, targets, messages, values)
+        return SavedRun(superstep, graph, states, active, targets, messages, values)
 
     def remove(self) -> None:
         """Delete the checkpoint, once the run has ended."""

@@ -13,7 +13,7 @@ from graphcore.kernels.arrays import Array, Vertices
 from graphcore.kernels.hashing import MISSING
 from graphcore.kernels.rows import Rows, slots_of
 from graphcore.programs.binding import Binding
-from graphcore.programs.checkpoints import Checkpoints, Progress
+from graphcore.programs.checkpoints import Checkpoints, SavedRun
 from graphcore.programs.mail import Outbox, PostOffice
 from graphcore.programs.requests import Directory, address_messages, change_graph
 from graphcore.programs.results import initial_states, wrap_states
@@ -28,7 +28,7 @@ class LocalRun(Run):
         self._original, self._first_states = graph, initial_states(graph, initial)
         super().__init__(Binding(graph, program.params, program.seed), program)
         self.engine: Any = program.engine(self.binding, self._first_states)
-        self._saved: Checkpoints | None = None
+        self._checkpoints: Checkpoints | None = None
         everyone = np.arange(graph.num_vertices, dtype=np.int32)
         self._settle(everyone, everyone[:0], self.engine.no_messages)
 
@@ -42,10 +42,10 @@ class LocalRun(Run):
                 "graph": graph_entries(self._original.parts),
                 "initial state": self._first_states,
             }
-            self._saved, self._every = Checkpoints(folder, start | self.identity()), every
-            self._resume(self._saved.load(self.num_vertices))
+            self._checkpoints, self._every = Checkpoints(folder, start | self.identity()), every
+            self._resume(self._checkpoints.load(self.num_vertices))
             yield
-            self._saved.remove()
+            self._checkpoints.remove()
 
     @property
     def num_active(self) -> int:
@@ -81,8 +81,8 @@ class LocalRun(Run):
         outbox = self.engine.compute(self.active, self._inbox, self._awake)
         self.close_superstep(outbox.contributions)
         self._deliver(outbox)
-        if self._saved is not None and self.superstep % self._every == 0 and len(self.active):
-            self._saved.save(self._progress())
+        if self._checkpoints is not None and self.superstep % self._every == 0 and len(self.active):
+            self._checkpoints.save(self._as_saved())
 
     def _deliver(self, outbox: Outbox) -> None:
         if outbox.requests is None:
@@ -108,19 +108,19 @@ class LocalRun(Run):
         self._move_to(change.graph, change.states)
         self._settle(np.flatnonzero(awake).astype(np.int32), targets, messages)
 
-    def _progress(self) -> Progress:
+    def _as_saved(self) -> SavedRun:
         starts, ends, messages = self._inbox
         slots = slots_of(Rows(starts, ends, self.active), self.active)
         targets = np.repeat(self.active, ends[self.active] - starts[self.active])
         tables = self.engine.to_tables(messages[slots])
         graph = None if self.binding.graph is self._original else self.binding.graph
         values = self.saved_values()
-        return Progress(self.superstep, graph, tables[0], self.active, targets, tables[1], values)
+        return SavedRun(self.superstep, graph, tables[0], self.active, targets, tables[1], values)
 
-    def _resume(self, progress: Progress | None) -> None:
+    def _resume(self, saved: SavedRun | None) -> None:
         """Go on from a checkpoint, if there is one."""
-        if progress is not None:
-            states, messages = self.engine.from_tables(progress.states, progress.messages)
-            self._move_to(progress.graph or self.binding.graph, states)
-            self.restore(progress.superstep, progress.values)
-            self._settle(progress.active, progress.targets, messages)
+        if saved is not None:
+            states, messages = self.engine.from_tables(saved.states, saved.messages)
+            self._move_to(saved.graph or self.binding.graph, states)
+            self.restore(saved.superstep, saved.values)
+            self._settle(saved.active, saved.targets, messages)

@@ -11,8 +11,8 @@ from graphcore.kernels.arrays import Array, Flags, Vertices
 from graphcore.kernels.hashing import MISSING
 from graphcore.programs import mail
 from graphcore.programs.binding import program_ids
+from graphcore.programs.call_sites import error_at
 from graphcore.programs.mail import Requests
-from graphcore.programs.sites import error_at
 
 
 class Directory:

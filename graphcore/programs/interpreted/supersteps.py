@@ -15,6 +15,7 @@ from graphcore.programs.binding import (
     Binding,
     no_such_name,
 )
+from graphcore.programs.call_sites import RETURNED_A_VALUE, error_at
 from graphcore.programs.interpreted.objects import as_arrays, as_rows, kept_like, rows_of
 from graphcore.programs.interpreted.views import View, World, caller_site, edges_of
 from graphcore.programs.mail import Inbox, Outbox, Requests
@@ -23,7 +24,6 @@ from graphcore.programs.shapes import (
     Shape,
     plain,
 )
-from graphcore.programs.sites import RETURNED_A_VALUE, error_at
 
 
 def _settable(rows: Array, v: int) -> Any:

@@ -18,8 +18,8 @@ from graphcore.programs.binding import (
     find_name,
     no_such_name,
 )
+from graphcore.programs.call_sites import error_at, site_number
 from graphcore.programs.results import python_values
-from graphcore.programs.sites import error_at, site_number
 
 
 def caller_site(depth: int = 2) -> int:

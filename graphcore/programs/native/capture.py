@@ -133,9 +133,8 @@ class Captured:
 
     def _freeze_function(self, function: types.FunctionType) -> tuple[Hashable, Callable[[], Any]]:
         if function in self._functions:
-            return ("again", self._functions[function]), lambda: self._built[
-                self._functions[function]
-            ]
+            earlier = self._functions[function]
+            return ("again", earlier), lambda: self._built[earlier]
         number = self._functions[function] = len(self._functions)
         code, (loads, names) = function.__code__, _names_in(function.__code__)
         self.names |= names
@@ -192,9 +191,8 @@ def as_function(function: Any, count: int, what: str) -> Callable[..., Any]:
                 own.__code__, own.__globals__, own.__name__, defaults, own.__closure__
             )
     if _own_function(function) is None:
-        if (not _is_library(function) and not isinstance(function, np.ufunc)) or isinstance(
-            function, functools.partial
-        ):
+        is_known = _is_library(function) or isinstance(function, np.ufunc)
+        if not is_known or isinstance(function, functools.partial):
             raise ProgramError(f"{what} must be a plain function or a lambda, not {function!r:.60}")
         library = function
         return {1: lambda a: library(a), 2: lambda a, b: library(a, b)}[count]  # type: ignore[return-value]
@@ -221,14 +219,8 @@ def lasting_identity(program: Any, master: Any) -> Any:
             return sorted(map(repr, key))
         if isinstance(key, tuple):
             # A function's key has its file's name second, and a program may be moved.
-            items = (
-                (key[0], key[2])
-                if key
-                and isinstance(key[0], types.CodeType)
-                and len(key) == 3
-                and key[1] == key[0].co_filename
-                else key
-            )
+            has_code = len(key) == 3 and isinstance(key[0], types.CodeType)
+            items = (key[0], key[2]) if has_code and key[1] == key[0].co_filename else key
             return [lasting(item) for item in items]
         return key
 

@@ -26,12 +26,12 @@ from numba.extending import NativeValue, models, register_model, unbox
 import graphcore
 from graphcore.errors import GraphError, ProgramError
 from graphcore.kernels.compile import in_memory
+from graphcore.programs.call_sites import error_at, site_number
 from graphcore.programs.native.capture import Captured
 from graphcore.programs.native.packing import FAULT, SITE, at_address, note_fault, word
 from graphcore.programs.native.rewrites import PrepareConstants, RewriteStatements
 from graphcore.programs.native.text import WORD, as_constants
 from graphcore.programs.native.views import Scope, TooNarrowError
-from graphcore.programs.sites import error_at, site_number
 
 REMEMBERED = 128
 _NUMBA_NOISE = re.compile(r"Failed in \w+ mode pipeline.*|\x1b\[[\d;]*m|@\d+")

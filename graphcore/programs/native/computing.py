@@ -15,6 +15,7 @@ from graphcore.kernels.threads import (
     Share,
     claims,
 )
+from graphcore.programs.call_sites import RETURNED_A_VALUE, error_at
 from graphcore.programs.mail import Inbox
 from graphcore.programs.native import turns
 from graphcore.programs.native.capture import Captured
@@ -41,7 +42,6 @@ from graphcore.programs.native.vertex import (
 )
 from graphcore.programs.native.views import TooNarrowError, View, make_view
 from graphcore.programs.shapes import FLOAT, Shape
-from graphcore.programs.sites import RETURNED_A_VALUE, error_at
 from graphcore.programs.words import (
     Words,
 )
@@ -75,7 +75,7 @@ def compile_compute(
     The type of the messages is learnt from what is sent, at first without reading any.
     """
     shapes: dict[Any, Shape] = {
-        entry.name: entry.shape for entry in schema[0] if entry.name == STATE and entry.shape
+        entry.name: entry.shape for entry in schema.bound if entry.name == STATE and entry.shape
     }
     shapes |= {("aggregated", name): shape for name, _, shape in aggregators}
     guessed = None
@@ -90,8 +90,10 @@ def compile_compute(
             shapes[MESSAGE] = with_vector_length(shapes[MESSAGE], vector_length)
             merger = None if merge is None else merger_for(merge, shapes[MESSAGE])
             shapes[MESSAGE] = merger.shape if merger else shapes[MESSAGE]
-        entries = tuple(Entry(e.name, shapes.get(e.name, e.shape), e.nullable) for e in schema[0])
-        scope = VertexScope((entries, schema[1]), shapes, mergers)
+        entries = tuple(
+            Entry(e.name, shapes.get(e.name, e.shape), e.nullable) for e in schema.bound
+        )
+        scope = VertexScope(schema._replace(bound=entries), shapes, mergers)
         try:
             compiled = Compiled(
                 function, [View(scope, "vertex"), Messages(shapes.get(MESSAGE))], scope

@@ -29,8 +29,11 @@ class Entry(NamedTuple):
     nullable: bool = False
 
 
-# The names that are bound, and then those that exist but were not mentioned.
-Schema = tuple[tuple[Entry, ...], tuple[Name, ...]]
+class Schema(NamedTuple):
+    """All that compiled code depends on. The `unmentioned` names serve to suggest one."""
+
+    bound: tuple[Entry, ...]
+    unmentioned: tuple[Name, ...]
 
 
 class Environment:
@@ -97,12 +100,13 @@ class Environment:
 
     @property
     def schema(self) -> Schema:
-        """All that compiled code depends on."""
+        """The names, with the shapes that they have now."""
         bound = tuple(
             Entry(name, column and column.shape, column is not None and column.valid is not None)
             for name, column in self._columns.items()
         )
-        return bound, tuple(name for name in self.binding.all_names() if name not in self._columns)
+        unmentioned = (name for name in self.binding.all_names() if name not in self._columns)
+        return Schema(bound, tuple(unmentioned))
 
     def vector_length(self) -> int:
         """Guess the length of vector messages from the vectors that the functions read."""

@@ -21,6 +21,7 @@ from graphcore.programs.native.views import View, make_view
 from graphcore.programs.routes import EITHER, RECEIVER, SENDER
 from graphcore.programs.words import Words
 
+# Stands for flags that are all set, with their type so that kernels compile once.
 EVERYONE: Flags = np.zeros(0, bool)
 
 
@@ -222,9 +223,8 @@ def gather_tiles(
     """
     step: Any = bound.step
     tiles, merger = adjacency.tiling.tiles, step.merger
-    always = step.function is None or not isinstance(
-        step.function.returns, types.Optional | types.NoneType
-    )
+    may_skip = types.Optional | types.NoneType
+    always = step.function is None or not isinstance(step.function.returns, may_skip)
     checked = not (alone and always and merger.identity is not None and not len(active))
     width, words = min(1 << tiles.block_bits, tiles.num_receivers), merger.shape.words
     plain: tuple[Any, Any] = (EVERYONE, 0) if checked else (adjacency.has_entries, merger.identity)

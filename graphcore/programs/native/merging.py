@@ -7,6 +7,7 @@ import numpy as np
 from numba.core import cgutils
 
 from graphcore.errors import InputTypeError
+from graphcore.programs.call_sites import error_at
 from graphcore.programs.merges import Merge, empty_value
 from graphcore.programs.native.capture import Captured, as_function
 from graphcore.programs.native.compiler import REMEMBERED, Compiled
@@ -35,7 +36,6 @@ from graphcore.programs.shapes import (
     placed,
     unify,
 )
-from graphcore.programs.sites import error_at
 
 Frozen = str | tuple[str, ...] | Captured
 

@@ -168,13 +168,13 @@ overload_method(TextType, "endswith")(
 )
 
 
-def _ordered_as_python(a: Any, b: Any) -> bool:
-    """Numba's own min and max take only numbers."""
+def _are_texts(a: Any, b: Any) -> bool:
     return all(isinstance(value, TextType) for value in (a, b))
 
 
-overload(min)(lambda a, b: (lambda a, b: b if b < a else a) if _ordered_as_python(a, b) else None)
-overload(max)(lambda a, b: (lambda a, b: b if b > a else a) if _ordered_as_python(a, b) else None)
+# Numba's own min and max take only numbers.
+overload(min)(lambda a, b: (lambda a, b: b if b < a else a) if _are_texts(a, b) else None)
+overload(max)(lambda a, b: (lambda a, b: b if b > a else a) if _are_texts(a, b) else None)
 
 
 @intrinsic

@@ -47,8 +47,9 @@ from graphcore.programs.shapes import FLOAT, Group, Scalar, Shape, placed, unify
 POINTER = types.CPointer(types.int64)
 ID = ("own", "id")
 MESSAGE = ("hidden", "message")
-# After the addresses for out-edges and those for in-edges come these, of the rows of in-edges.
-IN_STARTS, IN_ENDS, IN_INDICES, ROW_ADDRESSES = range(4)
+# After the addresses for out-edges and those for in-edges come those of the `Rows` of in-edges.
+_ROW_ADDRESSES = 3
+# The ways to call each method, by the roles of its arguments.
 _METHODS = {
     "out_edges": ("",),
     "in_edges": ("",),
@@ -85,7 +86,7 @@ class VertexScope(Scope):
     @property
     def address_count(self) -> int:
         """How many addresses a view carries."""
-        return 2 * self.size + ROW_ADDRESSES
+        return 2 * self.size + _ROW_ADDRESSES
 
     @property
     def request_words(self) -> int:
@@ -199,23 +200,7 @@ def _generate_method(name: str, context: Any, builder: Any, found: Any, args: An
     if name == "vote_to_halt":
         builder.store(WORD(0), word(builder, parts.turn, turns.AWAKE))
     elif name == "aggregate":
-        merger, offset = (
-            scope.mergers[kinds[0].value],
-            partial_offsets(scope.mergers)[kinds[0].value],
-        )
-        filled = word(
-            builder,
-            at_address(builder, builder.load(word(builder, parts.turn, turns.PARTIALS))),
-            offset,
-        )
-        value = packed(context, builder, merger.shape, kinds[1], values[1])
-        merger.fold(
-            context,
-            builder,
-            word(builder, filled, 1),
-            builder.bitcast(filled, cgutils.voidptr_t),
-            value,
-        )
+        _aggregate(context, builder, scope, parts, kinds, values)
     elif name.startswith("send"):
         _send(context, builder, scope, parts, kinds, values)
     else:
@@ -227,9 +212,8 @@ def _generate_method(name: str, context: Any, builder: Any, found: Any, args: An
             for role, k, v in zip(roles, kinds, values, strict=True)
             if role == "id"
         ]
-        _request(
-            context, builder, scope, parts, _REQUESTS[name] + (roles[-1] == "weight"), ids, payload
-        )
+        kind = mail.ADD_WEIGHTED_EDGE if roles[-1] == "weight" else _REQUESTS[name]
+        _request(context, builder, scope, parts, kind, ids, payload)
     return context.get_dummy_value()
 
 
@@ -241,6 +225,18 @@ def partial_offsets(mergers: Mapping[str, Merger]) -> dict[str, int]:
 
 def _id_word(context: Any, builder: Any, scope: VertexScope, kind: Any, value: Any) -> Any:
     return builder.load(packed(context, builder, scope.entries[ID][1].shape, kind, value))  # type: ignore[arg-type]
+
+
+def _aggregate(
+    context: Any, builder: Any, scope: VertexScope, parts: Any, kinds: Any, values: Any
+) -> None:
+    name = kinds[0].value
+    merger = scope.mergers[name]
+    partials = at_address(builder, builder.load(word(builder, parts.turn, turns.PARTIALS)))
+    filled = word(builder, partials, partial_offsets(scope.mergers)[name])
+    value = packed(context, builder, merger.shape, kinds[1], values[1])
+    total = word(builder, filled, 1)
+    merger.fold(context, builder, total, builder.bitcast(filled, cgutils.voidptr_t), value)
 
 
 def _send(
@@ -313,7 +309,7 @@ def _start_edges(context: Any, builder: Any, kind: _Edges, vertex: Any) -> Any:
     if view.incoming:
         starts, ends, indices = (
             builder.extract_value(vertex.addresses, 2 * view.scope.size + i)
-            for i in range(ROW_ADDRESSES)
+            for i in range(_ROW_ADDRESSES)
         )
         start, end = (
             builder.load(word(builder, at_address(builder, array), vertex.u))

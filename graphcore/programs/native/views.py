@@ -55,8 +55,8 @@ class Scope:
 
     def __init__(self, schema: Schema) -> None:
         self.number = next(_scope_numbers)
-        self.entries = {entry.name: (i, entry) for i, entry in enumerate(schema[0])}
-        self.known = [*self.entries, *schema[1]]
+        self.entries = {entry.name: (i, entry) for i, entry in enumerate(schema.bound)}
+        self.known = [*self.entries, *schema.unmentioned]
         self.size = ADDRESSES_PER_NAME * len(self.entries)
         # Our own words for the last typing error, which Numba would bury in its report.
         self.complaint: str | None = None
@@ -82,7 +82,7 @@ class Scope:
             self.size if view.incoming and name[0] == "edge" else 0
         )
         words, validity, edges = (
-            builder.extract_value(parts.addresses, first + i) for i in range(3)
+            builder.extract_value(parts.addresses, first + i) for i in range(ADDRESSES_PER_NAME)
         )
         row = parts.slot if name[0] == "edge" else parts.u if name[0] in PER_VERTEX else WORD(0)
         valid = None

@@ -1,29 +1,22 @@
-"""The lines of users' code, and errors that point at them."""
+"""Sites, which are numbered lines of users' code, and errors that point at them."""
 
 import linecache
-from typing import NamedTuple
 
 from graphcore.errors import ProgramError
 
 RETURNED_A_VALUE = "what a vertex program returns is not used; set v.state instead"
 
 
-class Site(NamedTuple):
-    """A line of a file."""
-
-    file: str
-    line: int
-
-
-_numbers: dict[Site, int] = {}
-_sites: list[Site] = []
+_numbers: dict[tuple[str, int], int] = {}
+_sites: list[tuple[str, int]] = []
 
 
 def site_number(file: str, line: int) -> int:
     """Give a line a number, by which compiled code can name it."""
-    site = Site(file, line)
+    site = file, line
     if site not in _numbers:
         _sites.append(site)
+        # Another thread may have appended since, so this need not be the last.
         _numbers[site] = _sites.index(site)
     return _numbers[site]
 
