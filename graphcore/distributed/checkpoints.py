@@ -12,9 +12,9 @@ import polars as pl
 
 from graphcore.distributed.sites import Layout, Part, Shard
 from graphcore.distributed.tasks import Each, Sent, Sites
-from graphcore.errors import FileError, InputError
+from graphcore.errors import FileError
 from graphcore.graph.storing import graph_entries
-from graphcore.programs.checkpoints import describe_value, digest, rebuild_value
+from graphcore.programs.checkpoints import describe_value, digest, from_another_run, rebuild_value
 from graphcore.store.archive import Archive, Entry, save
 
 _RUN_KIND, _SITE_KIND = "partitioned checkpoint", "site checkpoint"
@@ -77,10 +77,7 @@ def _write_site(sent: Sent, path: Path, identity: dict[str, int]) -> None:
 def _opened(path: Path, kind: str, identity: dict[str, int]) -> Archive:
     archive = Archive(path, kind)
     if differing := [k for k, own in identity.items() if archive.facts["identity"].get(k) != own]:
-        raise InputError(
-            f"{path} is from a run with another {differing[0]}; "
-            "delete it, or choose another folder, to start afresh"
-        )
+        raise from_another_run(path, differing[0])
     return archive
 
 

@@ -145,9 +145,7 @@ def _compute(job: _Job, part: Part, memory: Memory, _: Mail, turn: Turn) -> Sent
             engine.as_messages(unpacked(waiting["value"])),
         )
     sleepless = np.flatnonzero(awake).astype(np.int32)
-    inbox, active = PostOffice(n).deliver(
-        Outbox(targets, messages, None, None, {}), sleepless, awake
-    )
+    inbox, active = PostOffice(n).deliver(Outbox.of(targets, messages), sleepless, awake)
     outbox = engine.compute(active, inbox, awake)
     shape, arrays = engine.states()
     kept = {"states": packed(shape, (array[own] for array in arrays)), "awake": awake[own]}

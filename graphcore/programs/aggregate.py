@@ -10,9 +10,9 @@ from graphcore.graph.values import Received
 from graphcore.programs.binding import Binding
 from graphcore.programs.engines import Rounds
 from graphcore.programs.gatherings import Gathering
-from graphcore.programs.merges import Merge, check_merge, empty_value, rules_by_leaf
+from graphcore.programs.merges import Merge, check_merge, empty_value
 from graphcore.programs.results import assemble
-from graphcore.programs.shapes import Group, Shape, leaves, plain
+from graphcore.programs.shapes import by_leaf, leaves, plain
 
 
 @algorithm
@@ -86,8 +86,8 @@ def merged_messages(graph: Graph, engine: Rounds, merge: Merge, default: Any) ->
     each = zip(
         arrays,
         leaves(shape),
-        rules_by_leaf(merge, shape),
-        _defaults(shape, plain(default)),
+        by_leaf(merge, shape, "the merge"),
+        by_leaf(plain(default), shape, "the default"),
         strict=True,
     )
 
@@ -98,15 +98,3 @@ def merged_messages(graph: Graph, engine: Rounds, merge: Merge, default: Any) ->
         return Received.of(graph.index, totals, name, received, fill)
 
     return assemble(shape, "message", wrap, {})
-
-
-def _defaults(shape: Shape, default: Any) -> list[Any]:
-    """Give the default of each scalar and vector. One value serves them all."""
-    if not isinstance(shape, Group):
-        return [default]
-    items = default if isinstance(default, tuple) else (default,) * len(shape.items)
-    if len(items) != len(shape.items):
-        raise InputError(f"the default {default!r} does not fit messages that are {shape}")
-    return [
-        leaf for own, item in zip(shape.items, items, strict=True) for leaf in _defaults(own, item)
-    ]

@@ -16,7 +16,8 @@ from graphcore.kernels.intrinsics import scramble
 from graphcore.programs.shapes import plain
 from graphcore.programs.words import readable
 
-# A space and a name. "vertex" and "edge" have a row for each; the other spaces have one value.
+# A space and a name. The spaces in `PER_VERTEX` have a row for each vertex, "edge" has one for
+# each edge, and the others have one value.
 Name = tuple[str, str]
 
 # For each kind of view: the spaces that its attributes come from, and the views within it.
@@ -33,6 +34,9 @@ INNER_VIEWS = {
     "vertex": {"params": "params", "aggregated": "aggregated"},
 }
 DEGREES = {"out_degree": "out", "in_degree": "in", "degree": "both"}
+ID: Name = ("own", "id")
+STATE: Name = ("own", "state")
+INDEX: Name = ("derived", "index")
 # Random numbers are drawn by this, and by the index of a vertex.
 EDGE_NUMBER: Name = ("edge", "\0number")
 PER_VERTEX = ("own", "column", "derived")
@@ -59,8 +63,8 @@ class Binding:
         ):
             for name in properties.names:
                 self.columns[space, name] = lambda p=properties, name=name: readable(p.column(name))  # type: ignore[misc]
-        self.columns["own", "id"] = lambda: program_ids(graph)
-        self.columns["derived", "index"] = lambda: pl.Series(np.arange(graph.num_vertices))
+        self.columns[ID] = lambda: program_ids(graph)
+        self.columns[INDEX] = lambda: pl.Series(np.arange(graph.num_vertices))
         self.columns[EDGE_NUMBER] = lambda: pl.Series(np.arange(graph.num_edges))
         for name, way in DEGREES.items():
             self.columns["derived", name] = lambda way=way: pl.Series(
@@ -108,6 +112,16 @@ def find_name(view: str, name: str, known: Any, *, subscript: bool = False) -> N
     """Tell what an attribute of a view means. A subscript reaches a column that a name hides."""
     spaces = ("column", *SPACES[view]) if subscript and "column" in SPACES[view] else SPACES[view]
     return next(((space, name) for space in spaces if (space, name) in known), None)
+
+
+def is_random(view: str, name: str) -> bool:
+    """Tell whether an attribute that no column has is a random number."""
+    return name == "random" and view in ("vertex", "triplet", "edge")
+
+
+def cannot_set(name: str) -> str:
+    """Word the error for an assignment to anything but the state."""
+    return f"{name!r} cannot be set; only a vertex's own state can"
 
 
 def no_such_name(view: str, name: str, known: Any) -> str:

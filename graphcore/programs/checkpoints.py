@@ -94,10 +94,7 @@ class Checkpoints:
         except (KeyError, TypeError, AttributeError, json.JSONDecodeError) as error:
             raise archive.damaged("its description is incomplete") from error
         if differing:
-            raise InputError(
-                f"{self._path} is from a run with another {' and '.join(differing)}; "
-                "delete it, or choose another folder, to start afresh"
-            )
+            raise from_another_run(self._path, " and ".join(differing))
         states, messages = archive.table("states"), archive.table("messages")
         active, targets = (
             np.array(archive.array(name), np.int32).ravel() for name in ("active", "targets")
@@ -111,6 +108,14 @@ class Checkpoints:
     def remove(self) -> None:
         """Delete the checkpoint, once the run has ended."""
         self._path.unlink(missing_ok=True)
+
+
+def from_another_run(path: Path, differing: str) -> InputError:
+    """Make the error for a checkpoint that this run may not use."""
+    return InputError(
+        f"{path} is from a run with another {differing}; "
+        "delete it, or choose another folder, to start afresh"
+    )
 
 
 def describe_value(value: Any, name: str, entries: dict[str, Entry]) -> Any:

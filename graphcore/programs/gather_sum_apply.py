@@ -110,8 +110,10 @@ def gather_sum_apply(
         default = ZERO
     messages = (plain(initial_message), plain(default))
     update = Update(None, apply, *messages, real_number("tolerance", tolerance, 0))
-    functions, ways = {"gather": gather, "to_src": to_src}, (direction, trigger, active)
-    gathering = Gathering(functions, merge, params, seed, compile, *ways, update)
+    functions = {"gather": gather, "to_src": to_src}
+    gathering = Gathering(
+        functions, merge, params, seed, compile, direction, trigger, active, update
+    )
     rounds = start_rounds(graph, gathering, initial, start, limit)
     done, converged = rounds.done, n == 0
     with progress_bar(progress, "Gather, sum, apply") as report:
@@ -123,10 +125,13 @@ def gather_sum_apply(
 
 
 class _Rounds:
-    """The rounds on one machine. `step` counts the vertices that keep the run going."""
+    """The rounds on one machine. `step` counts the vertices that keep the run going.
+
+    Only partitions, which submit rounds ahead, need the `limit`.
+    """
 
     def __init__(
-        self, graph: Graph, gathering: Gathering, initial: Any, start: Any, _: int
+        self, graph: Graph, gathering: Gathering, initial: Any, start: Any, limit: int
     ) -> None:
         assert gathering.update is not None
         self._binding, self._gathering = Binding(graph, gathering.params, gathering.seed), gathering

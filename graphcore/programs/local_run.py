@@ -67,7 +67,7 @@ class LocalRun(Run):
         self._office, self._directory = PostOffice(n), Directory(self.binding.graph)
         self._awake = np.zeros(n, bool)
         self._awake[awake] = True
-        outbox = Outbox(targets, messages, None, None, {})
+        outbox = Outbox.of(targets, messages)
         self._inbox, self.active = self._office.deliver(outbox, awake, self._awake)
 
     def _move_to(self, graph: Graph, states: Array) -> None:
@@ -100,7 +100,7 @@ class LocalRun(Run):
             np.concatenate([messages, by_id[1]]),
         )
         if change is None:
-            outbox = Outbox(targets, messages, None, None, {})
+            outbox = Outbox.of(targets, messages)
             self._inbox, self.active = self._office.deliver(outbox, self.active, self._awake)
             return
         awake, still_awake = change.fresh.copy(), change.moved[self._awake]

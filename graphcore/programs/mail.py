@@ -40,15 +40,19 @@ class Outbox(NamedTuple):
     requests: Requests | None
     contributions: dict[str, list[Any]]
 
+    @classmethod
+    def of(cls, targets: Vertices, messages: Array) -> "Outbox":
+        """Make one that holds nothing but some messages."""
+        return cls(targets, messages, None, None, {})
+
     def listed(self) -> tuple[Vertices, Array]:
         """Give every message with its target."""
         if self.merged is None:
             return self.targets, self.messages
         totals, received = self.merged
         receivers = np.flatnonzero(received).astype(np.int32)
-        return np.concatenate([self.targets, receivers]), np.concatenate(
-            [self.messages, totals[receivers]]
-        )
+        targets = np.concatenate([self.targets, receivers])
+        return targets, np.concatenate([self.messages, totals[receivers]])
 
 
 class Inbox(NamedTuple):

@@ -62,15 +62,3 @@ def empty_value(merge: Merge | None, kind: str) -> Any:
         lowest, highest = (-np.inf, np.inf) if kind == "float" else (limits.min, limits.max)
         return highest if merge == "min" else lowest
     return (0.0 if merge == "sum" else np.nan) if kind == "float" else 0
-
-
-def rules_by_leaf(merge: Merge, shape: Any) -> list[Any]:
-    """Give the rule that reaches each scalar and vector of a shape."""
-    if not hasattr(shape, "items"):
-        return [merge]
-    rules = merge if isinstance(merge, tuple) else (merge,) * len(shape.items)
-    return [
-        leaf
-        for rule, item in zip(rules, shape.items, strict=True)
-        for leaf in rules_by_leaf(rule, item)
-    ]

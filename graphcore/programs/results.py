@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from graphcore.errors import InputError, InputTypeError, NotFoundError
@@ -109,10 +108,3 @@ def initial_states(graph: Graph, initial: Any) -> Any:
         key = graph.index.key(column.is_null().arg_max() or 0)
         raise InputError(f"initial has no value for {key!r}")
     return column
-
-
-def python_values(column: pl.Series) -> list[Any]:
-    """Give a `readable` column as the values that an interpreted function sees."""
-    if isinstance(column.dtype, pl.Array):
-        return [None if row is None else np.array(row) for row in column.to_list()]
-    return column.to_list()

@@ -127,7 +127,8 @@ class Run(abc.ABC):
         self.binding.values |= {
             ("aggregated", name): plain(v) for name, v in view.aggregated.items()
         }
-        for _, name in set(self.binding.values) - names:
+        if unknown := set(self.binding.values) - names:
+            _, name = min(unknown)
             raise InputError(
                 f"the master set {name!r}, which is not among the params or aggregators"
             )

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from graphcore.errors import InputTypeError
+from graphcore.errors import InputError, InputTypeError
 
 # Numbers widen along this order.
 _NUMBER_KINDS = ("bool", "int", "uint", "float")
@@ -87,6 +87,17 @@ def leaves(shape: Shape, start: int = 0) -> Iterator[tuple[Any, int]]:
             yield from leaves(item, offset)
     else:
         yield shape, start
+
+
+def by_leaf(value: Any, shape: Shape, what: str) -> list[Any]:
+    """Give each scalar and vector of a message its item of a tuple. One value serves them all."""
+    if not isinstance(shape, Group):
+        return [value]
+    items = value if isinstance(value, tuple) else (value,) * len(shape.items)
+    if len(items) != len(shape.items):
+        raise InputError(f"{what} {value!r} does not fit messages that are {shape}")
+    pairs = zip(items, shape.items, strict=True)
+    return [leaf for item, own in pairs for leaf in by_leaf(item, own, what)]
 
 
 def mapped(shape: Shape, change: Any) -> Shape:

@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 
 from graphcore.kernels.arrays import Array
-from graphcore.programs.results import python_values
 from graphcore.programs.shapes import (
     DTYPES,
     FLOAT,
     Shape,
+    Vector,
     leaves,
     plain,
     record_class,
@@ -25,6 +25,13 @@ def as_rows(values: list[Any]) -> Array:
     rows = np.empty((len(values), 1), object)
     rows[:, 0] = np.fromiter(values, object, len(values))
     return rows
+
+
+def python_values(column: pl.Series) -> list[Any]:
+    """Give a `readable` column as the values that an interpreted function sees."""
+    if isinstance(column.dtype, pl.Array):
+        return [None if row is None else np.array(row) for row in column.to_list()]
+    return column.to_list()
 
 
 def rows_of(initial: Any) -> Array:
@@ -64,7 +71,7 @@ def as_arrays(
     flat = {row: flattened(value) for row, value in enumerate(values) if value is not None}
     for i, (leaf, _) in enumerate(leaves(shape)):
         dtype = {"text": object, "bool": bool}.get(leaf.kind) or DTYPES[leaf.kind]
-        array = np.zeros((len(values), *([leaf.words] if "words" in vars(leaf) else [])), dtype)
+        array = np.zeros((len(values), *([leaf.words] if isinstance(leaf, Vector) else [])), dtype)
         for row, items in flat.items():
             array[row] = items[i]
         arrays.append(array)

@@ -67,6 +67,7 @@ class InterpretedRounds:
     def _receive(self, v: int, message: Any) -> None:
         if message is not None:
             total, message = self._totals[v], kept_like(None, message)
+            # Even a lone message is merged here: a sum counts truth values, and "any" makes one.
             if self._merge == "sum":
                 self._zero = _zero_of(shape_of(message, "the message"))
                 total = self._zero if total is None else total
@@ -78,9 +79,10 @@ class InterpretedRounds:
 
     def totals(self) -> tuple[Shape, list[Array], Flags]:
         """Give the merged messages, and who received any."""
-        return *as_arrays(self._totals, "the message", self._shape), np.array(
-            [t is not None for t in self._totals], bool
-        )
+        return *as_arrays(self._totals, "the message", self._shape), self._received()
+
+    def _received(self) -> Flags:
+        return np.array([total is not None for total in self._totals], bool)
 
     def apply(self, receivers: Vertices | None, *, first: bool = False) -> tuple[Flags, Flags]:
         """Update the vertices. Tell for each whether it received, and whether it changed."""
@@ -93,7 +95,7 @@ class InterpretedRounds:
                 old, vertex = self._rows[v, 0], [View(self._world, "vertex", v)] * with_vertex
                 self._rows[v, 0] = kept_like(old, apply(*copy.deepcopy((old, message)), *vertex))
                 changed[v] = _differ(old, self._rows[v, 0], tolerance)
-        return np.array([total is not None for total in self._totals], bool), changed
+        return self._received(), changed
 
     def states(self) -> tuple[Shape, list[Array]]:
         """Give the states."""

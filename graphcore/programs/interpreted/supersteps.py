@@ -12,7 +12,9 @@ from graphcore.kernels.arrays import Array, Flags, Vertices
 from graphcore.programs import mail
 from graphcore.programs.aggregators import Aggregator
 from graphcore.programs.binding import (
+    ID,
     Binding,
+    cannot_set,
     no_such_name,
 )
 from graphcore.programs.call_sites import RETURNED_A_VALUE, error_at
@@ -39,11 +41,11 @@ def _settable(rows: Array, v: int) -> Any:
 class _Edge(View):
     @property
     def src(self) -> Any:
-        return self._world.read(("own", "id"), self._u)
+        return self._world.read(ID, self._u)
 
     @property
     def dst(self) -> Any:
-        return self._world.read(("own", "id"), self._v)
+        return self._world.read(ID, self._v)
 
 
 class _Vertex(View):
@@ -60,7 +62,7 @@ class _Vertex(View):
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name != "state":
-            raise error_at(caller_site(), f"{name!r} cannot be set; only a vertex's own state can")
+            raise error_at(caller_site(), cannot_set(name))
         self._engine.rows[self._u, 0] = kept_like(self._engine.rows[self._u, 0], value)
 
     def out_edges(self) -> list[_Edge]:
@@ -160,20 +162,10 @@ class InterpretedSupersteps:
             p if kind == mail.ADD_WEIGHTED_EDGE else 0
             for kind, p in zip(kinds, payloads, strict=True)
         ]
-        ids, rows = (
-            (pl.Series(ends, strict=False) for ends in (first, second)),
-            as_rows(list(payloads)),
-        )
-        return Requests(
-            np.array(kinds),
-            np.array(sites),
-            np.array(senders),
-            next(ids),
-            next(ids),
-            rows,
-            rows,
-            np.array(weights, float),
-        )
+        numbers = np.array(kinds), np.array(sites), np.array(senders)
+        ids = pl.Series(first, strict=False), pl.Series(second, strict=False)
+        rows = as_rows(list(payloads))
+        return Requests(*numbers, *ids, rows, rows, np.array(weights, float))
 
     def states(self) -> tuple[Shape, list[Array]]:
         """Give the states."""

@@ -11,15 +11,19 @@ from graphcore.kernels.adjacency import Adjacency
 from graphcore.kernels.arrays import Array
 from graphcore.programs.binding import (
     EDGE_NUMBER,
+    INDEX,
     INNER_VIEWS,
+    STATE,
     Binding,
     Name,
+    cannot_set,
     draw_uniform,
     find_name,
+    is_random,
     no_such_name,
 )
 from graphcore.programs.call_sites import error_at, site_number
-from graphcore.programs.results import python_values
+from graphcore.programs.interpreted.objects import python_values
 
 
 def caller_site(depth: int = 2) -> int:
@@ -33,12 +37,12 @@ class World:
 
     def __init__(self, binding: Binding, states: Array | None) -> None:
         self.binding, self.states = binding, states
-        self.known = [*binding.all_names(), *([] if states is None else [("own", "state")])]
+        self.known = [*binding.all_names(), *([] if states is None else [STATE])]
         self._lists = functools.cache(lambda name: python_values(binding.columns[name]()))
 
     def read(self, name: Name, row: int) -> Any:
         """Give what a name holds for a vertex or an edge."""
-        if name == ("own", "state") and self.states is not None:
+        if name == STATE and self.states is not None:
             return self.states[row, 0]
         if name not in self.binding.values:
             return self._lists(name)[row]
@@ -60,8 +64,9 @@ class View:
             return View(world, INNER_VIEWS[kind][name], u, self._v, self._edge)
         if found := find_name(kind, name, world.known, subscript=subscript):
             return world.read(found, self._edge if kind == "edge" else self._u)
-        if name == "random" and kind in ("vertex", "triplet", "edge"):
-            u, v = (world.read(("derived", "index"), own) for own in (self._u, self._v))
+        if is_random(kind, name):
+            u, v = (world.read(INDEX, own) for own in (self._u, self._v))
+            # Each vertex, and each way along each edge, draws by a number of its own.
             number = (
                 3 * u if kind == "vertex" else 3 * world.read(EDGE_NUMBER, self._edge) + 1 + (u > v)
             )
@@ -77,7 +82,7 @@ class View:
         return self._read(name, subscript=True)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        raise error_at(caller_site(), f"{name!r} cannot be set; only a vertex's own state can")
+        raise error_at(caller_site(), cannot_set(name))
 
 
 def edges_of(adjacency: Adjacency, u: int) -> Iterator[tuple[int, int]]:

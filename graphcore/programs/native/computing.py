@@ -15,6 +15,7 @@ from graphcore.kernels.threads import (
     Share,
     claims,
 )
+from graphcore.programs.binding import STATE
 from graphcore.programs.call_sites import RETURNED_A_VALUE, error_at
 from graphcore.programs.mail import Inbox
 from graphcore.programs.native import turns
@@ -25,7 +26,7 @@ from graphcore.programs.native.compiler import (
     Step,
     register_step,
 )
-from graphcore.programs.native.environment import STATE, Entry, Schema
+from graphcore.programs.native.environment import Entry, Schema
 from graphcore.programs.native.logs import mark
 from graphcore.programs.native.merging import Frozen, Merger, merger_for
 from graphcore.programs.native.packing import word

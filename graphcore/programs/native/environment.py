@@ -10,13 +10,11 @@ from graphcore.errors import InputTypeError
 from graphcore.graph.edge_column import EdgeColumn
 from graphcore.kernels.adjacency import Adjacency
 from graphcore.kernels.arrays import Array, Offsets
-from graphcore.programs.binding import EDGE_NUMBER, Binding, Name
+from graphcore.programs.binding import EDGE_NUMBER, INDEX, Binding, Name
 from graphcore.programs.shapes import Shape, Vector, unify
 from graphcore.programs.words import Column, encode_series, encode_value, widened
 
-STATE: Name = ("own", "state")
 RANDOM_KEY: Name = ("hidden", "random key")
-INDEX: Name = ("derived", "index")
 # Each name has three addresses: its words, its validity, and the edge of each slot.
 ADDRESSES_PER_NAME = 3
 

@@ -10,7 +10,7 @@ from graphcore.errors import ProgramError
 from graphcore.kernels.adjacency import Adjacency
 from graphcore.kernels.arrays import Array, Flags, Vertices
 from graphcore.kernels.threads import parallel
-from graphcore.programs.binding import Binding
+from graphcore.programs.binding import STATE, Binding
 from graphcore.programs.engines import ZERO, Update, takes_vertex
 from graphcore.programs.merges import Merge
 from graphcore.programs.native.applying import apply_messages, compile_apply
@@ -22,7 +22,7 @@ from graphcore.programs.native.compiler import (
     explaining_failures,
     specialised,
 )
-from graphcore.programs.native.environment import STATE, Environment, Schema
+from graphcore.programs.native.environment import Environment, Schema
 from graphcore.programs.native.gathering import (
     EVERYONE,
     Send,

@@ -14,7 +14,7 @@ from numba.core.typing.templates import (
 from numba.extending import models, overload, register_model
 
 from graphcore.errors import InputTypeError
-from graphcore.programs.native.environment import STATE
+from graphcore.programs.binding import STATE, cannot_set
 from graphcore.programs.native.packing import (
     copy_words,
     packed,
@@ -33,7 +33,7 @@ def _assigned(view: View, path: str) -> tuple[Shape, int, str]:
     scope: Any = view.scope
     root, _, field = path.partition(".")
     if (view.kind, root) != ("vertex", "state") or not hasattr(scope, "see"):
-        raise scope.complain(f"{root!r} cannot be set; only a vertex's own state can")
+        raise scope.complain(cannot_set(root))
     shape = scope.shapes[STATE]
     names = getattr(shape, "names", None) or ()
     if field and field not in names:

@@ -16,7 +16,7 @@ from graphcore.kernels.threads import (
     workers_for,
 )
 from graphcore.programs.aggregators import Aggregator
-from graphcore.programs.binding import Binding
+from graphcore.programs.binding import ID, STATE, Binding
 from graphcore.programs.mail import Inbox, Outbox, Requests
 from graphcore.programs.merges import Merge
 from graphcore.programs.native import turns
@@ -32,7 +32,7 @@ from graphcore.programs.native.computing import (
     compile_compute,
     run_vertices,
 )
-from graphcore.programs.native.environment import STATE, Environment
+from graphcore.programs.native.environment import Environment
 from graphcore.programs.native.gathering import (
     EVERYONE,
     gather_tiles,
@@ -47,7 +47,6 @@ from graphcore.programs.native.vector_lengths import (
     with_vector_length,
 )
 from graphcore.programs.native.vertex import (
-    ID,
     partial_offsets,
 )
 from graphcore.programs.routes import SENDER

@@ -17,10 +17,10 @@ from numba.extending import models, register_model
 
 from graphcore.errors import InputTypeError
 from graphcore.programs import mail
-from graphcore.programs.binding import no_such_name
+from graphcore.programs.binding import ID, STATE, no_such_name
 from graphcore.programs.native import turns
 from graphcore.programs.native.compiler import current_site
-from graphcore.programs.native.environment import STATE, Schema
+from graphcore.programs.native.environment import Schema
 from graphcore.programs.native.logs import new_entry
 from graphcore.programs.native.merging import Merger
 from graphcore.programs.native.packing import (
@@ -45,7 +45,6 @@ from graphcore.programs.native.views import (
 from graphcore.programs.shapes import FLOAT, Group, Scalar, Shape, placed, unify
 
 POINTER = types.CPointer(types.int64)
-ID = ("own", "id")
 MESSAGE = ("hidden", "message")
 # After the addresses for out-edges and those for in-edges come those of the `Rows` of in-edges.
 _ROW_ADDRESSES = 3

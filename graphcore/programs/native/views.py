@@ -21,16 +21,17 @@ from numba.extending import models, register_model
 
 from graphcore.programs.binding import (
     EDGE_NUMBER,
+    INDEX,
     INNER_VIEWS,
     PER_VERTEX,
     Name,
     find_name,
+    is_random,
     no_such_name,
     uniform,
 )
 from graphcore.programs.native.environment import (
     ADDRESSES_PER_NAME,
-    INDEX,
     RANDOM_KEY,
     Schema,
 )
@@ -138,10 +139,6 @@ def call_inline(
     return context.get_function(callee, found)(builder, values)
 
 
-def _is_random(view: View, name: str) -> bool:
-    return name == "random" and view.kind in ("vertex", "triplet", "edge")
-
-
 def _attribute_type(view: View, name: str, *, subscript: bool = False) -> Any:
     scope = view.scope
     if not subscript:
@@ -151,7 +148,7 @@ def _attribute_type(view: View, name: str, *, subscript: bool = False) -> Any:
             return View(scope, INNER_VIEWS[view.kind][name])
     found = find_name(view.kind, name, scope.entries, subscript=subscript)
     if found is None:
-        if _is_random(view, name):
+        if is_random(view.kind, name):
             return types.float64
         raise scope.complain(no_such_name(view.kind, name, scope.known))
     entry = scope.entries[found][1]
@@ -182,6 +179,7 @@ def _attribute_value(
 
 
 def _random(context: Any, builder: Any, view: View, parts: Any) -> Any:
+    """Draw by ``3 * vertex``, or by ``3 * edge`` plus 1 or 2 for the way along it."""
     key = builder.load(view.scope.place(builder, view, parts, RANDOM_KEY)[0])
     indexes = view.scope.place(builder, view, parts, INDEX)[0]
     u = builder.load(indexes)
