@@ -106,13 +106,8 @@ def chosen(graph: "PartitionedGraph", vertices: Any, what: str = "vertex") -> Ea
     """Mark in each shard the vertices that an expression, a mask, an id or some ids choose."""
     if isinstance(vertices, pl.Expr | PartitionedValues | VertexValues):
         return graph.sites.each(_by_mask, graph.layout.shards, per_vertex(graph, vertices, what))
-    keys = (
-        [vertices]
-        if is_scalar(vertices)
-        else list(vertices)
-        if isinstance(vertices, set | frozenset)
-        else vertices
-    )
+    keys = [vertices] if is_scalar(vertices) else vertices
+    keys = list(keys) if isinstance(keys, set | frozenset) else keys
     if (column := as_series(keys, what)).dtype == pl.Boolean and not is_scalar(vertices):
         return graph.sites.each(_by_mask, graph.layout.shards, per_vertex(graph, column, what))
     ids = _dealt(graph, _ids(graph, column, what).to_frame())

@@ -113,9 +113,8 @@ def _common_types(pieces: list[dict[str, tuple[Any, bool]]]) -> dict[str, Any]:
                 f"the column {name!r} is {found} in different pieces; "
                 "correct its odd cells, or pass decimal= or day_first= if it has those marks"
             )
-        common[name] = together(pl.DataFrame(schema={name: own}).clear(1) for own in kinds).dtypes[
-            0
-        ]
+        rows = (pl.DataFrame(schema={name: own}).clear(1) for own in kinds)
+        common[name] = together(rows).dtypes[0]
     return common
 
 

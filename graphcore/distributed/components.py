@@ -15,7 +15,7 @@ from graphcore.distributed.graph import PartitionedGraph
 from graphcore.distributed.iteration import Iteration, Stage, Turn
 from graphcore.distributed.ranking import dense_ranks
 from graphcore.distributed.sites import Part, Shard, deal
-from graphcore.distributed.tasks import Each, Mail, Sent
+from graphcore.distributed.tasks import Each, Mail, Memory, Sent
 from graphcore.distributed.values import PartitionedValues
 from graphcore.graph.values import VertexValues
 from graphcore.kernels.arrays import Array, Offsets
@@ -23,7 +23,6 @@ from graphcore.kernels.compile import kernel
 from graphcore.kernels.numbering import number_ascending
 from graphcore.progress import progress_bar
 
-Memory = dict[str, Any]
 _NO_LABEL = np.iinfo(np.int64).max
 
 
@@ -41,10 +40,9 @@ def _(graph: PartitionedGraph, *, progress: bool = False) -> PartitionedValues:
     with progress_bar(progress, "Components") as report:
         while changed := sum(own["changed"] for own in run.advance()):
             report(1 - changed / graph.num_vertices)
-    found: PartitionedValues = run.finish(
+    return run.finish(
         lambda last: numbered(graph, sites.each(_labels, last), "component", rounds=run.done)
     )
-    return found
 
 
 def numbered(graph: PartitionedGraph, keys: Each, name: str, **info: Any) -> PartitionedValues:

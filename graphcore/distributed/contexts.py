@@ -23,6 +23,7 @@ from graphcore.programs.results import initial_states, wrap_states
 from graphcore.programs.shapes import TEXT, Group, Shape, record_class
 from graphcore.programs.words import decode, encode_columns
 
+# Starts the name of a column that is a degree or the index, and so no user's.
 _DERIVED = "\0"
 # A dict with more names than this is by id, without asking the workers about each.
 _MOST_FIELDS = 64

@@ -23,7 +23,7 @@ from graphcore.distributed.contexts import (
 from graphcore.distributed.graph import PartitionedGraph
 from graphcore.distributed.iteration import Iteration, Stage, Turn
 from graphcore.distributed.sites import Part, Shard
-from graphcore.distributed.tasks import Each, Mail, Plan, Sent
+from graphcore.distributed.tasks import Each, Mail, Memory, Plan, Sent
 from graphcore.distributed.values import PartitionedValues
 from graphcore.kernels.arrays import Array, Flags
 from graphcore.programs.aggregate import aggregate_once, merged_messages
@@ -32,8 +32,6 @@ from graphcore.programs.gather_sum_apply import start_rounds
 from graphcore.programs.gatherings import Gathering
 from graphcore.programs.native.capture import lasting_identity
 from graphcore.programs.shapes import Shape
-
-Memory = dict[str, Any]
 
 
 class _Job(NamedTuple):
@@ -52,10 +50,8 @@ class _Job(NamedTuple):
 
     def at_shard(self, shard: Shard, memory: Memory, mail: Mail, number: int) -> Rounds:
         """Give an engine that has merged the totals of the parts."""
-        binding, (rows, totals) = (
-            self.setting.binding(shard.graph, memory["columns"]),
-            shard.received(mail),
-        )
+        binding = self.setting.binding(shard.graph, memory["columns"])
+        rows, totals = shard.received(mail)
         binding.values["run", "superstep"] = number
         states = unpacked(memory["states"]["value"]) if "states" in memory else None
         engine = self.gathering.engine(
@@ -139,6 +135,7 @@ class _Rounds:
             _prepared(graph, gathering, first_states(graph, initial)),
             graph.layout,
         )
+        # A search has chosen its sources already.
         masks = start if start is None or isinstance(start, Each) else chosen(graph, start)
         first = graph.sites.each(_begin, job, layout.shards, memories, masks)
         stages = [
@@ -162,12 +159,11 @@ class _Rounds:
 
     def result(self, info: dict[str, Any]) -> PartitionedValues:
         graph = self._graph
-        found: PartitionedValues = self._run.finish(
+        return self._run.finish(
             lambda last: PartitionedValues(
                 graph, graph.sites.each(_states, graph.layout.shards, last), info
             )
         )
-        return found
 
 
 start_rounds.register(PartitionedGraph, _Rounds)

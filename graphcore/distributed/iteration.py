@@ -9,7 +9,7 @@ run again from its spare.
 import uuid
 from collections import deque
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -26,6 +26,8 @@ from graphcore.distributed.tasks import (
     naming_losses,
 )
 from graphcore.kernels.arrays import Flags
+
+Result = TypeVar("Result")
 
 ANCHOR_ROUNDS = 32
 # Where the driver has nothing to say to a round, so many are submitted before they are needed.
@@ -111,7 +113,7 @@ class Iteration:
         can_spare = self._lacks_spare and self._sites.num_workers > 1
         if can_spare or self.done - self._anchored_at >= self._every:
             self._queue.clear()
-            self._drop_anchor(given)
+            self._set_anchor(given)
         upcoming = self.done + len(self._queue)
         if self._limit is None:
             self._submit([given])
@@ -123,6 +125,7 @@ class Iteration:
         self._since.append(given)
 
     def _submit(self, rounds: list[Mapping[str, Any]]) -> None:
+        """Queue a round for each of the driver's words. Stages that stay home share a task."""
         plan, wanted = Plan(self._sites), list[list[Any]]()
         outputs, total = self._queue[-1] if self._queue else (self._outputs, self._total)
         last, whole = self._stages[-1], self._whole
@@ -136,14 +139,9 @@ class Iteration:
                     continue
                 turn = (number, given, summaries if stage is last else None)
                 before = memory if any(own.remembers for own in group) else None
-                steps = (
-                    [own.function for own in group],
-                    self._job,
-                    self._sites.numbers,
-                    before,
-                    mail,
-                )
-                outputs = plan.each(_run_stages, *steps, *turn, *(own.places for own in group))
+                functions, places = [own.function for own in group], [own.places for own in group]
+                inputs = (self._job, self._sites.numbers, before, mail)
+                outputs = plan.each(_run_stages, functions, *inputs, *turn, *places)
                 memory, group = memory if before is None else outputs, []
                 if stage is not last or i + 1 < len(rounds):
                     mail = plan.route(outputs, stage.peers, whole=whole)
@@ -152,7 +150,7 @@ class Iteration:
         futures = plan.submit(*wanted) if wanted else []
         self._queue += zip(futures[::2], (own[0] for own in futures[1::2]), strict=True)
 
-    def _drop_anchor(self, given: Mapping[str, Any]) -> None:
+    def _set_anchor(self, given: Mapping[str, Any]) -> None:
         if self._checkpoints is not None:
             anchor = spare = self._checkpoints.save(self.done, self._outputs, given)
         else:
@@ -175,6 +173,7 @@ class Iteration:
         return anchor, spare
 
     def _detached(self, shift: int) -> Each:
+        """Copy each site's state, without its past, to the worker `shift` places on."""
         plan, client = Plan(self._sites), self._sites.client
         names = [f"graphcore-{uuid.uuid4().hex}" for _ in self._outputs]
         pairs = enumerate(zip(self._outputs, names, strict=True))
@@ -187,7 +186,7 @@ class Iteration:
             for name in set(names) & set(client.list_datasets()):
                 client.unpublish_dataset(name)
 
-    def _surviving(self, action: Callable[[], Any]) -> Any:
+    def _surviving(self, action: Callable[[], Result]) -> Result:
         for attempt in range(_RETRIES):
             try:
                 with naming_losses():
@@ -219,11 +218,11 @@ class Iteration:
             self.done = done
             self._queue.clear()
 
-    def read(self, reader: Callable[[Each], Any]) -> Any:
+    def read(self, reader: Callable[[Each], Result]) -> Result:
         """Give what a function makes of the sites' last `Sent`. It must wait for its tasks."""
         return self._surviving(lambda: reader(self._outputs))
 
-    def finish(self, reader: Callable[[Each], Any]) -> Any:
+    def finish(self, reader: Callable[[Each], Result]) -> Result:
         """Do as `read` does, and end the run."""
         self._queue.clear()
         result = self.read(reader)
@@ -238,10 +237,14 @@ def _run_stages(
     site: int,
     before: Sent | None,
     mail: Mail,
-    *rest: Any,
+    number: int,
+    given: Mapping[str, Any],
+    summaries: list[Any] | None,
+    *places: Any,
 ) -> Sent:
-    memory, turn = before.memory if before else {}, Turn(*rest[:3])
-    for function, place in zip(functions, rest[3:], strict=True):
+    # Dask resolves only references that are arguments themselves, so the `Turn` comes in parts.
+    memory, turn = before.memory if before else {}, Turn(number, given, summaries)
+    for function, place in zip(functions, places, strict=True):
         sent = function(job, place, memory, mail, turn)
         memory, mail = memory | sent.memory, {site: sent.mail[site]} if site in sent.mail else {}
     return Sent(memory, sent.mail, sent.summary)

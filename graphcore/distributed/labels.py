@@ -14,7 +14,7 @@ from graphcore.distributed.graph import PartitionedGraph
 from graphcore.distributed.iteration import Iteration, Stage, Turn
 from graphcore.distributed.ranking import dense_ranks, least_by_key
 from graphcore.distributed.sites import Part, Shard, ids_of, replaced
-from graphcore.distributed.tasks import Each, Mail, Sent
+from graphcore.distributed.tasks import Each, Mail, Memory, Sent
 from graphcore.distributed.values import PartitionedValues
 from graphcore.errors import InputError, needs_collecting
 from graphcore.graph.values import VertexValues
@@ -23,8 +23,6 @@ from graphcore.kernels.arrays import Flags, Offsets
 from graphcore.kernels.mode import weighted_mode
 from graphcore.kernels.tally import NO_LABEL
 from graphcore.progress import progress_bar
-
-Memory = dict[str, Any]
 
 
 @label_propagation.register(PartitionedGraph)  # type: ignore[attr-defined, untyped-decorator]
@@ -55,13 +53,8 @@ def _(
         if fixed is None or isinstance(fixed, bool)
         else chosen(graph, fixed, "fixed vertex")
     )
-    start = (
-        pl.col("id")
-        if initial is None
-        else pl.col(initial)
-        if isinstance(initial, str)
-        else initial
-    )
+    start = "id" if initial is None else initial
+    start = pl.col(start) if isinstance(start, str) else start
     first = sites.each(
         _begin, layout.shards, sites.numbers, per_vertex(graph, start, "initial"), pinned
     )
@@ -86,8 +79,7 @@ def _(
             graph, sites.each(_wrapped, layout.shards, labels), {"count": count, **info}
         )
 
-    found: PartitionedValues = run.finish(conclude)
-    return found
+    return run.finish(conclude)
 
 
 def _begin(shard: Shard, site: int, initial: Any, pinned: Flags | bool) -> Sent:

@@ -50,6 +50,7 @@ def _search(
     bound = math.inf if cutoff is None else real_number("cutoff", cutoff, -math.inf if floor else 0)
     sources = chosen(graph, source, "source")
     goal = None if target is None else chosen(graph, [target], "target")
+    # Waiting here raises for an id that is not in the graph, before any round is run.
     sites.ask(np.any, goal or sources)
     if weight not in (None, "weight"):
         graph = graph.with_edge_columns(weight=pl.col(weight))

@@ -36,7 +36,7 @@ class Piece(NamedTuple):
 
 
 def cut_files(
-    source: Any, format: str | None, encoding: str, sizes: tuple[int, int]
+    source: Any, format: str | None, encoding: str, piece_bytes: int, piece_rows: int
 ) -> list[Piece]:
     """List the pieces of the files that a path, a pattern or a folder means."""
     inputs = find_inputs(source)
@@ -51,9 +51,9 @@ def cut_files(
     for own in filled:
         whole, size, step = Piece(own.name, format, filled[0].name), 0, 1
         if format in _TEXT and not is_packed(own.name) and has_line_feeds and b"\n" in own.start:
-            size, step = own.size, sizes[0]
+            size, step = own.size, piece_bytes
         elif format == "parquet" and not is_packed(own.name) and own.start.startswith(b"PAR1"):
-            size, step = _parquet(own.name).select(pl.len()).collect().item(), sizes[1]
+            size, step = _parquet(own.name).select(pl.len()).collect().item(), piece_rows
         starts = range(0, size, step) if size > step else ()
         pieces += [whole._replace(start=at, stop=at + step) for at in starts] or [whole]
     return pieces

@@ -24,18 +24,15 @@ from graphcore.distributed.contexts import (
 from graphcore.distributed.graph import PartitionedGraph
 from graphcore.distributed.iteration import Iteration, Stage, Turn
 from graphcore.distributed.sites import ROW, Part, Shard, deal, ids_of, owners, together
-from graphcore.distributed.tasks import Each, Mail, Sent
+from graphcore.distributed.tasks import Each, Mail, Memory, Sent
 from graphcore.distributed.values import PartitionedValues
 from graphcore.errors import ProgramError, needs_collecting
 from graphcore.kernels.arrays import Array
-from graphcore.programs import mail as kinds
 from graphcore.programs.binding import Binding
 from graphcore.programs.engines import Supersteps
-from graphcore.programs.mail import Outbox, PostOffice
+from graphcore.programs.mail import SEND, Outbox, PostOffice
 from graphcore.programs.pregel import start_run
 from graphcore.programs.runs import Program, Run
-
-Memory = dict[str, Any]
 
 
 class _Job(NamedTuple):
@@ -144,8 +141,8 @@ def _compute(job: _Job, part: Part, memory: Memory, _: Mail, turn: Turn) -> Sent
             waiting[ROW].to_numpy() + np.int32(own.start),
             engine.as_messages(unpacked(waiting["value"])),
         )
-    sleepless = np.flatnonzero(awake).astype(np.int32)
-    inbox, active = PostOffice(n).deliver(Outbox.of(targets, messages), sleepless, awake)
+    listed = np.flatnonzero(awake).astype(np.int32)
+    inbox, active = PostOffice(n).deliver(Outbox.of(targets, messages), listed, awake)
     outbox = engine.compute(active, inbox, awake)
     shape, arrays = engine.states()
     kept = {"states": packed(shape, (array[own] for array in arrays)), "awake": awake[own]}
@@ -156,7 +153,7 @@ def _addressed(part: Part, engine: Supersteps, outbox: Outbox) -> Mail:
     """Combine the messages, and address them by id to the owners of their targets."""
     (targets, messages), ids = outbox.listed(), ids_of(part.graph)
     if (asked := outbox.requests) is not None:
-        if (asked.kinds != kinds.SEND).any():
+        if (asked.kinds != SEND).any():
             raise needs_collecting("a program that changes the graph")
         named = asked.first_ids.cast(ids.dtype)
         strangers = named.filter(part.graph.index.find_rows(named, None) < 0).unique().sort()
@@ -188,6 +185,7 @@ def _deliver(_: _Job, part: Part, memory: Memory, mail: Mail, __: Turn) -> Sent:
         rows -= np.int32(part.span(memory["site"][0]).start)
         inbox, active[rows] = inbox.drop("id").with_columns(pl.Series(ROW, rows)), True
     summary = {"active": int(active.sum()), "aggregated": memory["aggregated"] or {}}
+    # The contributions are spent, and a checkpoint can hold only arrays and tables.
     return Sent({"inbox": inbox, "aggregated": np.empty(0)}, {}, summary)
 
 

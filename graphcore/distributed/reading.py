@@ -62,12 +62,12 @@ def read(
     """
     one_of("strategy", strategy, STRATEGIES)
     partitions = None if partitions is None else whole_number("partitions", partitions, 1, 1 << 14)
-    for name in options.keys() & set(_LOCAL_OPTIONS):
-        raise InputError(f"the option {name}= does not apply to a partitioned graph")
+    if local := [name for name in _LOCAL_OPTIONS if name in options]:
+        raise InputError(f"the option {local[0]}= does not apply to a partitioned graph")
     check_encoding(options.setdefault("encoding", "utf-8"))
     loaders = Sites(_connected(client), 1)
     if isinstance(source, Graph):
-        if vertices is not None or len(options) > 1:
+        if vertices is not None or options.keys() - {"encoding"}:
             raise InputError("a Graph has its own vertices and columns, so it takes no options")
         if source.index.labelled or any(source.edge_types):
             raise InputError("a partitioned graph has no labels or types; pass its plain tables")
@@ -105,7 +105,7 @@ def _load(sites: Sites, source: Any, options: dict[str, Any], *, as_vertices: bo
         listed = source if isinstance(source, list) else [source]
         # The workers may have started in other folders.
         names = [os.path.abspath(os.path.expanduser(own)) for own in listed]  # noqa: PTH100, PTH111
-        how = (options.pop("format", None), options["encoding"], (PIECE_BYTES, PIECE_ROWS))
+        how = (options.pop("format", None), options["encoding"], PIECE_BYTES, PIECE_ROWS)
         pieces, load = sites.once(cut_files, names, *how), read_piece
     else:
         pieces = _slices(as_frame(source, "vertices" if as_vertices else "the source"))

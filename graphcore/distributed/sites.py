@@ -151,9 +151,8 @@ class Shard:
 
 def _opened(mail: Mail, locate: Any) -> tuple[Array, pl.DataFrame]:
     rows = [locate(site, piece[ROW].to_numpy()) for site, piece in mail.items()]
-    return np.concatenate([np.empty(0, np.int32), *rows]), together(mail.values()).drop(
-        ROW, strict=False
-    )
+    values = together(mail.values()).drop(ROW, strict=False)
+    return np.concatenate([np.empty(0, np.int32), *rows]), values
 
 
 class Layout(NamedTuple):

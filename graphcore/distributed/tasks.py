@@ -27,7 +27,10 @@ from dask.highlevelgraph import HighLevelGraph, MaterializedLayer  # noqa: E402
 from dask.sizeof import sizeof  # noqa: E402
 from dask.task_spec import Task, TaskRef  # noqa: E402
 
+# What a site sends, by receiver, or what it was sent, by sender.
 Mail = Mapping[int, Any]
+# What a site keeps from one stage to the next, by name.
+Memory = dict[str, Any]
 
 
 class Each(list[Any]):
@@ -38,7 +41,7 @@ class Each(list[Any]):
 class Sent:
     """What a site keeps, what it sends to each other site, and what it tells the driver."""
 
-    memory: dict[str, Any]
+    memory: Memory
     mail: Mail
     summary: Mapping[str, Any] = field(default_factory=dict)
 

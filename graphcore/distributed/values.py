@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from graphcore.arguments import whole_number
+from graphcore.arguments import one_of, whole_number
 from graphcore.distributed.sites import Shard, edgeless, ids_of, together
 from graphcore.distributed.tasks import Each
 from graphcore.errors import FileError, InputError, InputTypeError, NotFoundError, needs_collecting
@@ -103,8 +103,7 @@ class PartitionedValues:
             It gets ``part-00000.parquet`` and so on, and then the empty file ``_SUCCESS``.
         format : {"parquet", "csv", "tsv"}
         """
-        if format not in ("parquet", "csv", "tsv"):
-            raise InputError(f"format must be 'parquet', 'csv' or 'tsv', not {format!r}")
+        one_of("format", format, ("parquet", "csv", "tsv"))
         path = Path(folder).expanduser().absolute()
         names = Each(path / f"part-{site:05}.{format}" for site in range(self.sites.count))
         self.sites.once(_prepare_folder, path)
