@@ -1,4 +1,4 @@
-"""The commands that run one algorithm on one file."""
+"""The commands for the commonest algorithms, most of which also run on a cluster."""
 
 import enum
 import math
@@ -17,6 +17,16 @@ from graphcore.cli.inputs import (
     parse_vertex,
 )
 from graphcore.cli.messages import say
+from graphcore.cli.options import (
+    Damping,
+    Direction,
+    Follow,
+    Sources,
+    Unweighted,
+    Weight,
+    chosen_weight,
+    weight_and_progress,
+)
 from graphcore.cli.outputs import ROWS_SHOWN, Output, emit, emit_top
 from graphcore.errors import InputError
 
@@ -28,14 +38,6 @@ if TYPE_CHECKING:
     from graphcore.graph.values import VertexValues
 
 
-class Direction(enum.StrEnum):
-    """The ways to follow an edge."""
-
-    OUT = "out"
-    IN = "in"
-    BOTH = "both"
-
-
 class Method(enum.StrEnum):
     """The ways to find communities."""
 
@@ -45,35 +47,8 @@ class Method(enum.StrEnum):
     SYNCHRONOUS = "synchronous-label-propagation"
 
 
-Weight = Annotated[str | None, typer.Option(help="Default: the column named weight.")]
-Unweighted = Annotated[bool, typer.Option("--unweighted", help="Ignore weights.")]
-Sources = Annotated[list[str], typer.Option("--source", help="An id; may be repeated.")]
 Target = Annotated[str | None, typer.Option(help="Give only the path to this id.")]
 Cutoff = Annotated[float | None, typer.Option(help="Search no farther than this.")]
-Follow = Annotated[Direction, typer.Option(help="Which way to follow edges.")]
-
-
-def weight_option(
-    graph: "Graph", weight: str | None, unweighted: bool, *used: str | None
-) -> dict[str, Any]:
-    """Describe the input, and give ``weight=`` if the user chose it."""
-    from graphcore.graph.weights import AUTO, resolve_weights
-
-    chosen = chosen_weight(weight, unweighted)
-    describe_input(graph, resolve_weights(model_of(graph), chosen.get("weight", AUTO)).name, *used)
-    return chosen
-
-
-def chosen_weight(weight: str | None, unweighted: bool) -> dict[str, Any]:
-    """Read ``--weight`` and ``--unweighted``."""
-    if unweighted and weight is not None:
-        raise InputError("pass either --weight or --unweighted")
-    return {"weight": weight} if unweighted or weight is not None else {}
-
-
-def begin(graph: "Graph", weight: str | None, unweighted: bool) -> dict[str, Any]:
-    """Do as `weight_option` does, and give ``progress=`` too."""
-    return weight_option(graph, weight, unweighted) | {"progress": is_long(graph)}
 
 
 @graph_command
@@ -105,7 +80,7 @@ def info(graph: "Graph", output: Output = None) -> None:
 def pagerank(
     graph: "Graph",
     output: Output = None,
-    damping: Annotated[float, typer.Option(help="The probability of following an edge.")] = 0.85,
+    damping: Damping = 0.85,
     tolerance: Annotated[float, typer.Option(help="A bound on the L1 error.")] = 1e-6,
     iterations: Annotated[int | None, typer.Option(help="Run exactly so many instead.")] = None,
     seeds: Annotated[
@@ -115,7 +90,7 @@ def pagerank(
     unweighted: Unweighted = False,
 ) -> None:
     """Rank vertices by PageRank."""
-    options = begin(graph, weight, unweighted)
+    options = weight_and_progress(graph, weight, unweighted)
     chosen = [parse_vertex(graph, seed) for seed in seeds] if seeds else None
     rank = gx.pagerank(
         graph, damping=damping, tolerance=tolerance, iterations=iterations, seeds=chosen, **options
@@ -135,16 +110,8 @@ def bfs(
 ) -> None:
     """Count the hops from a source to each vertex."""
     describe_input(graph, None)
-    _search(
-        gx.bfs,
-        graph,
-        source,
-        target,
-        output,
-        cutoff=cutoff,
-        direction=direction.value,
-        progress=is_long(graph),
-    )
+    options = {"cutoff": cutoff, "direction": direction.value, "progress": is_long(graph)}
+    _search(gx.bfs, graph, source, target, output, **options)
 
 
 @cluster_command
@@ -159,17 +126,9 @@ def shortest_paths(
     unweighted: Unweighted = False,
 ) -> None:
     """Find the weighted distance from a source to each vertex."""
-    options = begin(graph, weight, unweighted)
-    _search(
-        gx.shortest_paths,
-        graph,
-        source,
-        target,
-        output,
-        cutoff=cutoff,
-        direction=direction.value,
-        **options,
-    )
+    options = weight_and_progress(graph, weight, unweighted)
+    options |= {"cutoff": cutoff, "direction": direction.value}
+    _search(gx.shortest_paths, graph, source, target, output, **options)
 
 
 def _search(
@@ -225,7 +184,7 @@ def communities(
     unweighted: Unweighted = False,
 ) -> None:
     """Label each vertex with its community."""
-    options = begin(graph, weight, unweighted)
+    options = weight_and_progress(graph, weight, unweighted)
     if method in (Method.LEIDEN, Method.LOUVAIN):
         find = gx.leiden if method is Method.LEIDEN else gx.louvain
         labels = find(graph, resolution=resolution, seed=seed, **options)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import graphcore as gx
-from graphcore.cli.inputs import describe_input, graph_command
+from graphcore.cli.inputs import describe_whole_input, graph_command
 from graphcore.cli.messages import say
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def convert(
 
     info, graph = graph.info, with_weight(graph, weight)
     graph.info = info
-    describe_input(graph, "weight" if "weight" in graph.edge_columns else None, *graph.edge_columns)
+    describe_whole_input(graph)
     write_graph(graph, output, format=to, vertices=vertex_output, lossy=lossy)
 
 

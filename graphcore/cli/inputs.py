@@ -66,7 +66,6 @@ def load_graph(
     """Read the graph that a command works on."""
     announce_compiling()
     gx.set_threads(threads)
-    sides: Any = split_names(bipartite)
     options: dict[str, Any] = dict(  # noqa: C408
         src=src,
         dst=dst,
@@ -75,7 +74,7 @@ def load_graph(
         id=id,
         columns=split_names(columns),
         vertex_columns=split_names(vertex_columns),
-        bipartite=sides,
+        bipartite=split_names(bipartite),
         format=format,
         member=member,
         id_type=id_type,
@@ -180,6 +179,11 @@ def describe_input(graph: "Graph", weight: str | None, *used: str | None) -> Non
     if info.get("dropped"):
         facts.append(f"{info['dropped']:,} rows dropped")
     say(f"{Path(info['file']).name}: {', '.join(facts)}")
+
+
+def describe_whole_input(graph: "Graph") -> None:
+    """Do as `describe_input` does, for a command that uses every column."""
+    describe_input(graph, "weight" if "weight" in graph.edge_columns else None, *graph.edge_columns)
 
 
 def parse_vertex(graph: "Graph", text: str) -> Any:

@@ -12,7 +12,12 @@ import typer
 
 import graphcore as gx
 from graphcore.cli.converting import Lossy, VertexOutput, write_graph
-from graphcore.cli.inputs import describe_input, load_graph, reading_command, refuse_overwriting
+from graphcore.cli.inputs import (
+    describe_whole_input,
+    load_graph,
+    reading_command,
+    refuse_overwriting,
+)
 from graphcore.cli.messages import announce_compiling, say
 from graphcore.cli.outputs import Output, emit
 from graphcore.errors import InputError
@@ -74,9 +79,7 @@ def query(
     announce_compiling()
     graph = None if file is None else load_graph(file, **reading)
     if graph is not None:
-        describe_input(
-            graph, "weight" if "weight" in graph.edge_columns else None, *graph.edge_columns
-        )
+        describe_whole_input(graph)
     session = gx.Session(graph, catalog=catalog, time_limit=time_limit, memory_limit=memory_limit)
     if is_shell:
         from graphcore.cli.shell import Shell
@@ -116,11 +119,8 @@ def run_statement(
             frame = result.to_frame(as_text=True)
         emit(frame, output, lambda: frame.head(ROWS_SHOWN))
     if result.changes:
-        say(
-            ", ".join(
-                f"{what.replace('_', ' ')}: {count:,}" for what, count in result.changes.items()
-            )
-        )
+        counts = (f"{what.replace('_', ' ')}: {count:,}" for what, count in result.changes.items())
+        say(", ".join(counts))
     if graph := result.graph:
         say(f"The graph is {graph.parts.describe()}")
     return result

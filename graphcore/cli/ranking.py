@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import graphcore as gx
-from graphcore.cli.analysis import Direction, Follow, Unweighted, Weight, begin, weight_option
 from graphcore.cli.inputs import (
     describe_input,
     graph_command,
@@ -16,6 +15,15 @@ from graphcore.cli.inputs import (
     refuse_overwriting,
 )
 from graphcore.cli.messages import say
+from graphcore.cli.options import (
+    Damping,
+    Direction,
+    Follow,
+    Unweighted,
+    Weight,
+    weight_and_progress,
+    weight_option,
+)
 from graphcore.cli.outputs import ROWS_SHOWN, Output, emit, emit_rows, emit_top
 
 if TYPE_CHECKING:
@@ -44,7 +52,7 @@ def betweenness(
     unweighted: Unweighted = False,
 ) -> None:
     """Score vertices by the shortest paths through them."""
-    options = begin(graph, weight, unweighted)
+    options = weight_and_progress(graph, weight, unweighted)
     options |= {"samples": samples, "seed": seed, "normalized": normalized}
     if edges:
         _emit_best(gx.edge_betweenness(graph, **options), "betweenness", output)
@@ -63,7 +71,10 @@ def closeness(
 ) -> None:
     """Score vertices by their distances to the others."""
     score = gx.harmonic_centrality if harmonic else gx.closeness
-    emit_top(score(graph, direction=direction.value, **begin(graph, weight, unweighted)), output)
+    emit_top(
+        score(graph, direction=direction.value, **weight_and_progress(graph, weight, unweighted)),
+        output,
+    )
 
 
 @graph_command
@@ -103,16 +114,16 @@ def personalized_pagerank(
     graph: "Graph",
     seed_sets: Annotated[Path, typer.Option(help="A table of a set's name and one of its ids.")],
     output: Output = None,
-    damping: Annotated[float, typer.Option(help="The probability of following an edge.")] = 0.85,
+    damping: Damping = 0.85,
     weight: Weight = None,
     unweighted: Unweighted = False,
 ) -> None:
     """Rank vertices by PageRank for each of many sets of seeds."""
     import polars as pl
 
-    options = begin(graph, weight, unweighted)
+    options = weight_and_progress(graph, weight, unweighted)
     sets = _two_columns(seed_sets, output).group_by("src", maintain_order=True).agg("dst")
-    seeds = [_keys(graph, own) for own in sets["dst"]]
+    seeds = [_parse_column(graph, own) for own in sets["dst"]]
     ranks = gx.personalized_pagerank(graph, seeds, damping=damping, **options)
     rows = sets.select(set="src").join(
         graph.index.frame(), how="cross", maintain_order="left_right"
@@ -139,7 +150,7 @@ def similarity(
         options |= {"skip_neighbors": skip_neighbors, "progress": is_long(graph)}
         emit_rows(gx.most_similar(graph, k=top, **options), output)
     else:
-        src, dst = (_keys(graph, own) for own in _two_columns(pairs, output))
+        src, dst = (_parse_column(graph, own) for own in _two_columns(pairs, output))
         emit_rows(gx.similarity(graph, src, dst, **options), output)
 
 
@@ -148,7 +159,7 @@ def _two_columns(path: Path, output: Path | None) -> "pl.DataFrame":
     return gx.read(path, id_type=str, directed=True).edges.select("src", "dst")
 
 
-def _keys(graph: "Graph", texts: "pl.Series") -> Any:
+def _parse_column(graph: "Graph", texts: "pl.Series") -> Any:
     """Read a column of text as ids of a graph."""
     ids = graph.index.ids[0]
     keys = texts if ids.is_text else texts.cast(ids.series.dtype, strict=False)

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import graphcore as gx
-from graphcore.cli.analysis import (
+from graphcore.cli.inputs import describe_input, graph_command, parse_vertex
+from graphcore.cli.messages import say
+from graphcore.cli.options import (
     Direction,
     Follow,
     Sources,
     Unweighted,
     Weight,
-    begin,
+    weight_and_progress,
     weight_option,
 )
-from graphcore.cli.inputs import describe_input, graph_command, parse_vertex
-from graphcore.cli.messages import say
 from graphcore.cli.outputs import Output, emit, emit_rows
 
 if TYPE_CHECKING:
@@ -59,7 +59,10 @@ def distances(
     """Give the distance from each source to each target."""
     from graphcore.algorithms.distance_matrix import as_pairs
 
-    options, sides = begin(graph, weight, unweighted), (_keys(graph, source), _keys(graph, target))
+    options, sides = (
+        weight_and_progress(graph, weight, unweighted),
+        (_parse_vertices(graph, source), _parse_vertices(graph, target)),
+    )
     matrix = gx.distance_matrix(graph, *sides, direction=direction.value, **options)
     emit_rows(as_pairs(graph, matrix, *sides), output)
 
@@ -81,7 +84,9 @@ def walks(
     """Walk at random, with node2vec's bias."""
     options = weight_option(graph, weight, unweighted)
     options |= {"repeats": repeats, "p": p, "q": q, "seed": seed, "direction": direction.value}
-    emit_rows(gx.random_walks(graph, length, sources=_keys(graph, source), **options), output)
+    emit_rows(
+        gx.random_walks(graph, length, sources=_parse_vertices(graph, source), **options), output
+    )
 
 
 @graph_command
@@ -97,7 +102,7 @@ def earliest_arrival(
     describe_input(graph, None, time, arrival)
     first = start and _parsed(start, int, float, dt.datetime.fromisoformat)
     found = gx.earliest_arrival(
-        graph, _keys(graph, source), time=time, arrival=arrival, start=first
+        graph, _parse_vertices(graph, source), time=time, arrival=arrival, start=first
     )
     emit_rows(found, output)
 
@@ -123,7 +128,7 @@ def temporal_cycles(
     emit_rows(gx.temporal_cycles(graph, max_length, time=time, within=length, limit=limit), output)
 
 
-def _keys(graph: "Graph", texts: list[str] | None) -> list[Any] | None:
+def _parse_vertices(graph: "Graph", texts: list[str] | None) -> list[Any] | None:
     return [parse_vertex(graph, text) for text in texts] if texts else None
 
 

@@ -54,22 +54,18 @@ def run(
         "initial": initial and _parse_value(initial),
         "merge": merge,
         "max_supersteps": max_supersteps,
+        "checkpoint": checkpoint,
     }
-    flags = {
-        key: value
-        for key, value in {**flags, "checkpoint": checkpoint}.items()
-        if value is not None
-    }
+    flags = {key: value for key, value in flags.items() if value is not None}
     try:
         names = _load(Path(file))
         if not callable(function := names.get(name)):
             raise InputError(f"{file} has no function {name!r}")
         if _is_vertex_program(function, params):
             settings = {key: names[key] for key in _SETTINGS if key in names} | flags
-            for unread in (
-                params.keys() - Captured(function).names - settings.get("params", {}).keys()
-            ):
-                raise InputError(f"{name} reads no parameter {unread!r}")
+            readable = Captured(function).names | settings.get("params", {}).keys()
+            if unread := params.keys() - readable:
+                raise InputError(f"{name} reads no parameter {min(unread)!r}")
             settings["params"] = settings.get("params", {}) | params
             result = _run_vertex_program(
                 graph, function, file, checkpoint_every=checkpoint_every, **settings
@@ -107,21 +103,16 @@ def _run_vertex_program(graph: "Graph", function: Any, file: str, **settings: An
     if "initial" not in settings:
         raise InputError(f"give the first state with --initial, or as 'initial = ...' in {file}")
     result = gx.pregel(graph, function, progress=is_long(graph), **settings)
+    ending = "Supersteps: {supersteps:,}, stopped by {stopped_by}".format(**result.info)
     facts = [f"{key} = {value}" for key, value in result.info["aggregated"].items()]
-    say(
-        "; ".join(
-            [
-                "Supersteps: {supersteps:,}, stopped by {stopped_by}".format(**result.info),
-                *facts,
-            ]
-        )
-    )
+    say("; ".join([ending, *facts]))
     return result
 
 
 def _deliver(result: Any, name: str, output: Path | None) -> None:
     from graphcore.graph.tables import as_frame
 
+    # A lazy frame has a `collect` too, so look for what only partitions have.
     if hasattr(result, "sites") and (result := gathered(result, output)) is None:
         return
     is_values = isinstance(result, gx.VertexValues | gx.Fields)

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import graphcore as gx
-from graphcore.cli.analysis import Unweighted, Weight, chosen_weight, weight_option
 from graphcore.cli.inputs import load_graph, parse_vertex, reading_command
+from graphcore.cli.options import Unweighted, Weight, chosen_weight, weight_option
 from graphcore.cli.stream_sources import Live, open_stream
 from graphcore.cli.window_reports import reporting, values_of
 from graphcore.errors import InputError

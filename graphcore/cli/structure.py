@@ -5,9 +5,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import graphcore as gx
-from graphcore.cli.analysis import Direction, Follow, Unweighted, Weight, begin, weight_option
 from graphcore.cli.inputs import describe_input, graph_command, is_long
 from graphcore.cli.messages import say
+from graphcore.cli.options import (
+    Direction,
+    Follow,
+    Unweighted,
+    Weight,
+    weight_and_progress,
+    weight_option,
+)
 from graphcore.cli.outputs import Output, emit_rows, emit_top
 
 if TYPE_CHECKING:
@@ -85,7 +92,7 @@ def eccentricity(
     unweighted: Unweighted = False,
 ) -> None:
     """Give each vertex's distance to the farthest vertex that it reaches."""
-    options = begin(graph, weight, unweighted)
+    options = weight_and_progress(graph, weight, unweighted)
     emit_top(gx.eccentricity(graph, direction=direction.value, **options), output)
 
 
@@ -97,7 +104,11 @@ def diameter(
     unweighted: Unweighted = False,
 ) -> None:
     """Print the longest distance between two vertices that a path joins."""
-    print(gx.diameter(graph, direction=direction.value, **begin(graph, weight, unweighted)))
+    print(
+        gx.diameter(
+            graph, direction=direction.value, **weight_and_progress(graph, weight, unweighted)
+        )
+    )
 
 
 @graph_command
@@ -116,6 +127,14 @@ def _as_table(graph: "Graph", keys: "Array") -> "pl.DataFrame":
 
 
 COMMANDS = (
-    *(clustering, cores, topological_order, cycle, bridges, articulation_points),
-    *(spanning_forest, eccentricity, diameter, assortativity),
+    clustering,
+    cores,
+    topological_order,
+    cycle,
+    bridges,
+    articulation_points,
+    spanning_forest,
+    eccentricity,
+    diameter,
+    assortativity,
 )
