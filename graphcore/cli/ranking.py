@@ -136,7 +136,7 @@ def similarity(
     graph: "Graph",
     output: Output = None,
     pairs: Annotated[Path | None, typer.Option(help="An edge list of the pairs to score.")] = None,
-    top: Annotated[int, typer.Option(help="Without pairs: how many for each vertex.")] = 10,
+    k: Annotated[int, typer.Option(help="Without pairs: how many for each vertex.")] = 10,
     measure: Measure = Measure.JACCARD,
     skip_neighbors: Annotated[
         bool, typer.Option("--skip-neighbors", help="Without pairs: suggest only new edges.")
@@ -148,7 +148,7 @@ def similarity(
     options: dict[str, Any] = {"measure": measure.name.lower(), "direction": direction.value}
     if pairs is None:
         options |= {"skip_neighbors": skip_neighbors, "progress": is_long(graph)}
-        emit_rows(gx.most_similar(graph, k=top, **options), output)
+        emit_rows(gx.most_similar(graph, k=k, **options), output)
     else:
         src, dst = (_parse_column(graph, own) for own in _two_columns(pairs, output))
         emit_rows(gx.similarity(graph, src, dst, **options), output)

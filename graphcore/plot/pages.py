@@ -16,7 +16,7 @@ from graphcore.plot.scene import MAX_VERTICES, compose
 
 def write_html(
     graph: Graph,
-    target: Any,
+    path: Any,
     *,
     color: Any = None,
     size: Any = None,
@@ -32,7 +32,7 @@ def write_html(
     ----------
     graph : Graph
         The page holds every vertex column, to show on hovering.
-    target : path or file
+    path : path or file
     title : str
 
     Examples
@@ -63,7 +63,7 @@ def write_html(
         "DIGEST", base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     )
     page = page.replace("DATA", json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"))
-    with Output(target) as output, output.open() as file:
+    with Output(path) as output, output.open() as file:
         file.write(page.encode())
 
 

@@ -53,6 +53,7 @@ def written(line):
         ("katz --alpha 0.1", lambda g: gx.katz_centrality(g, alpha=0.1)),
         ("hits", lambda g: gx.hits(g)[0].to_frame().join(gx.hits(g)[1].to_frame(), "id")),
         ("similarity --pairs pairs.csv", lambda g: gx.similarity(g, 1, [4, 2])),
+        ("similarity --k 1", lambda g: gx.most_similar(g, k=1)),
         ("similarity --measure adamic-adar", lambda g: gx.most_similar(g, measure="adamic_adar")),
         ("path --source 1 --target 4", lambda g: gx.path_between(g, 1, 4)),
         ("walks --length 3 --q 2", lambda g: gx.random_walks(g, 3, q=2)),
