@@ -118,7 +118,9 @@ def katz_centrality(
 def katz_centrality_numpy(
     G: Any, alpha: float = 0.1, beta: Any = 1.0, normalized: bool = True, weight: Any = None
 ) -> Scores:
-    decline_if(not isinstance(beta, int | float) or beta <= 0, "a beta but one positive number")
+    decline_if(
+        not isinstance(beta, int | float) or beta <= 0, "a beta other than one positive number"
+    )
     converted = Converted(G, weight, sum)
     scores = beta * gx.katz_centrality(converted.graph, alpha=alpha, tolerance=1e-14)
     return converted.by_node(_unit(scores) if normalized else scores)
@@ -216,6 +218,7 @@ def harmonic_centrality(
     scores = np.zeros(len(G))
     if sources is None:
         scores[chosen] = summaries(converted, chosen, "in")[2]
-    for _, distances in distance_blocks(converted, starts) if sources is not None else ():
-        scores += (1 / np.where(distances > 0, distances, np.inf)).sum(axis=0)
+    else:
+        for _, distances in distance_blocks(converted, starts):
+            scores += (1 / np.where(distances > 0, distances, np.inf)).sum(axis=0)
     return converted.by_node(scores, chosen)

@@ -47,11 +47,9 @@ def distance_blocks(converted: Converted, sources: Array) -> Iterator[tuple[Arra
 
 def _nearest_first(converted: Converted, distances: Array, cutoff: float | None = None) -> Lengths:
     distances = np.asarray(distances)
-    reached = np.flatnonzero(
-        distances < np.inf if cutoff is None else distances <= np.fmax(cutoff, 0)
-    )
+    farthest = np.inf if cutoff is None else np.fmax(cutoff, 0)
+    reached = np.flatnonzero((distances < np.inf) & (distances <= farthest))
     reached = reached[np.argsort(distances[reached], kind="stable")]
-    reached = reached[distances[reached] < np.inf]
     lengths = converted.lengths(distances[reached]).tolist()
     return dict(zip(converted.nodes[reached].tolist(), lengths, strict=True))
 
@@ -187,10 +185,10 @@ def has_path(G: Any, source: Any, target: Any) -> bool:
     return bool(gx.path_between(converted.graph, *_ends(converted, source, target)).height)
 
 
-def _require_connected(converted: Converted, summary: str = "") -> None:
+def _require_connected(converted: Converted, message: str = "") -> None:
     if gx.strongly_connected_components(converted.graph).info["count"] > 1:
         how = "digraph is not strongly" if converted.graph.directed else "graph is not"
-        raise nx.NetworkXError(summary or f"Found infinite path length because the {how} connected")
+        raise nx.NetworkXError(message or f"Found infinite path length because the {how} connected")
 
 
 @claim(from_each())

@@ -24,7 +24,7 @@ def number_connected_components(G: Any) -> int:
     return int(gx.connected_components(Converted(G).graph).info["count"])
 
 
-def _is_whole(count: int) -> bool:
+def _is_one_component(count: int) -> bool:
     if not count:
         raise nx.NetworkXPointlessConcept("Connectivity is undefined for the null graph.")
     return count == 1
@@ -32,7 +32,7 @@ def _is_whole(count: int) -> bool:
 
 @claim(whole(1), "is_connected", "is_weakly_connected")
 def is_connected(G: Any) -> bool:
-    return _is_whole(number_connected_components(G))
+    return _is_one_component(number_connected_components(G))
 
 
 @claim(whole(4))
@@ -50,7 +50,7 @@ def number_strongly_connected_components(G: Any) -> int:
 
 @claim(whole(4))
 def is_strongly_connected(G: Any) -> bool:
-    return _is_whole(number_strongly_connected_components(G))
+    return _is_one_component(number_strongly_connected_components(G))
 
 
 @claim(whole(3))

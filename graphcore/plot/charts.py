@@ -87,30 +87,16 @@ def over_time(
     >>> gx.plot.over_time(windows, "groups").lines[0].get_xydata().tolist()
     [[1.0, 2.0], [2.0, 1.0]]
     """
-    times, results = [], []
-    for step in sorted(history) if isinstance(history, Mapping) else history:
-        if isinstance(history, Mapping):
-            time, result = step, history[step]
-        elif not hasattr(step, "results"):
-            raise InputTypeError("pass windows, or a dict of results by time")
-        else:
-            only = next(iter(step.results)) if len(step.results) == 1 else None
-            name = one_of("name", name or only, list(step.results))
-            time, result = step.end, step.results[name]
-        if ids is None and isinstance(result, VertexValues) and "count" in result.info:
-            result = result.info["count"]
-        times.append(time)
-        results.append(result)
+    name, times, results = _read_history(history, name, counting=ids is None)
     if all(isinstance(own, numbers.Real) for own in results):
         lines = {}
     elif all(isinstance(own, VertexValues) and own.ndim == 1 for own in results):
         followed = _leaders(results, whole_number("top", top, 1)) if ids is None else ids
         followed = [followed] if results[0].vertex_index.is_one_key(followed) else list(followed)
         lines = {str(key): [_value_of(own, key) for own in results] for key in followed}
-        for key in (
-            key for key in followed if not any(own.vertex_index.matches(key) for own in results)
-        ):
-            raise NotFoundError(f"vertex {key!r} is in none of the results")
+        for key in followed:
+            if not any(own.vertex_index.matches(key) for own in results):
+                raise NotFoundError(f"vertex {key!r} is in none of the results")
     else:
         raise InputTypeError("each result must be a number, or have one for each vertex")
     ax = given_or_new(ax)
@@ -122,6 +108,27 @@ def over_time(
     if times and not isinstance(times[0], numbers.Real):
         ax.tick_params("x", labelrotation=30)
     return ax
+
+
+def _read_history(
+    history: Any, name: str | None, *, counting: bool
+) -> tuple[str | None, list[Any], list[Any]]:
+    """Give the result's name, the times and the results. If `counting`, a partition is a count."""
+    times, results = [], []
+    for step in sorted(history) if isinstance(history, Mapping) else history:
+        if isinstance(history, Mapping):
+            time, result = step, history[step]
+        elif not hasattr(step, "results"):
+            raise InputTypeError("pass windows, or a dict of results by time")
+        else:
+            only = next(iter(step.results)) if len(step.results) == 1 else None
+            name = one_of("name", name or only, list(step.results))
+            time, result = step.end, step.results[name]
+        if counting and isinstance(result, VertexValues) and "count" in result.info:
+            result = result.info["count"]
+        times.append(time)
+        results.append(result)
+    return name, times, results
 
 
 def _leaders(results: list[VertexValues], count: int) -> list[Any]:

@@ -99,7 +99,9 @@ def _add_vertices(ax: "Axes", scene: Scene) -> None:
     order = np.argsort(-scene.radii, kind="stable")
     widths = 2 * scene.radii[order]
     circles = EllipseCollection(
-        *(widths, widths, np.zeros(len(order))),
+        widths,
+        widths,
+        np.zeros(len(order)),
         units="xy",
         offsets=scene.points[order],
         offset_transform=ax.transData,

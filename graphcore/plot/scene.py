@@ -55,15 +55,15 @@ def compose(
     seed: int,
 ) -> Scene:
     """Lay a graph out or, if it is large and has no `positions`, the graph of its communities."""
+    n, m = checked(graph).num_vertices, graph.num_edges
     limit = whole_number("max_vertices", max_vertices, 1)
-    colors = None if color is None else column_for(checked(graph), color, "color")
-    sizes = None if size is None else _sizes(checked(graph), size)
+    colors = None if color is None else column_for(graph, color, "color")
+    sizes = None if size is None else _sizes(graph, size)
     if categorical is None and colors is not None:
         is_result = isinstance(color, VertexValues) and color.name != "value"
         is_measure = is_result and colors.dtype.is_numeric() and "count" not in color.info
         categorical = not is_measure and (is_result or looks_categorical(colors))
     by_kind = flag("categorical", categorical or False)
-    n, m = checked(graph).num_vertices, graph.num_edges
     if positions is None and (n > limit or m > _EDGES_PER_VERTEX * max(limit, MAX_VERTICES)):
         is_given = isinstance(color, VertexValues) and color.name == "community" and by_kind
         groups = color if is_given else louvain(graph.to_undirected(), weight=None, seed=seed)
