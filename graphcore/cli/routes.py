@@ -59,10 +59,8 @@ def distances(
     """Give the distance from each source to each target."""
     from graphcore.algorithms.distance_matrix import as_pairs
 
-    options, sides = (
-        weight_and_progress(graph, weight, unweighted),
-        (_parse_vertices(graph, source), _parse_vertices(graph, target)),
-    )
+    options = weight_and_progress(graph, weight, unweighted)
+    sides = (_parse_vertices(graph, source), _parse_vertices(graph, target))
     matrix = gx.distance_matrix(graph, *sides, direction=direction.value, **options)
     emit_rows(as_pairs(graph, matrix, *sides), output)
 

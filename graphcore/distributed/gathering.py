@@ -100,11 +100,9 @@ def _totals_to_owners(part: Part, engine: Rounds) -> Mail:
 
 
 def _aggregate(graph: PartitionedGraph, gathering: Gathering, default: Any) -> PartitionedValues:
-    (job, memories), layout, plan = (
-        _prepared(graph, gathering, None),
-        graph.layout,
-        Plan(graph.sites),
-    )
+    job, memories = _prepared(graph, gathering, None)
+    layout = graph.layout
+    plan = Plan(graph.sites)
     mail = plan.route(plan.each(_gather_once, job, layout.parts, memories), layout.to_owners)
     merged = plan.each(_merge_once, job, layout.shards, memories, mail, default)
     return PartitionedValues(graph, plan.submit(merged)[0], {})
@@ -131,10 +129,8 @@ class _Rounds:
     def __init__(
         self, graph: PartitionedGraph, gathering: Gathering, initial: Any, start: Any, limit: int
     ) -> None:
-        (job, memories), layout = (
-            _prepared(graph, gathering, first_states(graph, initial)),
-            graph.layout,
-        )
+        job, memories = _prepared(graph, gathering, first_states(graph, initial))
+        layout = graph.layout
         # A search has chosen its sources already.
         masks = start if start is None or isinstance(start, Each) else chosen(graph, start)
         first = graph.sites.each(_begin, job, layout.shards, memories, masks)
@@ -148,10 +144,8 @@ class _Rounds:
             program = lasting_identity((*functions.values(), merge, *rest), None)
             return program, job.setting.values, limit
 
-        self._graph, self._run = (
-            graph,
-            Iteration(graph, layout, job, stages, first, identity, limit),
-        )
+        self._graph = graph
+        self._run = Iteration(graph, layout, job, stages, first, identity, limit)
         self.done = self._run.done
 
     def step(self, _: int) -> int:

@@ -99,11 +99,9 @@ def _begin(shard: Shard, site: int, initial: Any, pinned: Flags | bool) -> Sent:
 def _vote(weight: str | None, part: Part, memory: Memory, mail: Mail, _: Turn) -> Sent:
     if not mail:
         return Sent({}, {})
-    mirrors, own, both = (
-        part.updated(memory.get("mirrors"), mail),
-        part.span(memory["site"][0]),
-        part.graph.topology.both,
-    )
+    mirrors = part.updated(memory.get("mirrors"), mail)
+    own = part.span(memory["site"][0])
+    both = part.graph.topology.both
     distinct, codes = encode_labels(part.graph, mirrors["label"], "labels")
     ends = both.rows.starts.copy()
     ends[own] = both.rows.ends[own]

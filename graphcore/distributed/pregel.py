@@ -57,17 +57,13 @@ class _Run(Run):
             columns,
             numbers,
         )
-        self._job, self._first = (
-            _Job(program._replace(master=None), setting),
-            graph.sites.each(_begin, *start),
-        )
+        self._job = _Job(program._replace(master=None), setting)
+        self._first = graph.sites.each(_begin, *start)
 
     @contextlib.contextmanager
     def running(self, folder: Path | None, every: int) -> Iterator[None]:
-        graph, layout = (
-            self._graph if folder is None else self._graph.with_checkpoints(folder, every),
-            self._layout,
-        )
+        graph = self._graph if folder is None else self._graph.with_checkpoints(folder, every)
+        layout = self._layout
         stages = [
             Stage(_compute, layout.parts, None),
             Stage(_deliver, layout.parts, np.zeros_like(layout.to_owners)),
@@ -137,10 +133,8 @@ def _compute(job: _Job, part: Part, memory: Memory, _: Mail, turn: Turn) -> Sent
     engine, awake = job.program.engine(binding, unpacked(padded)), np.zeros(n, bool)
     awake[own], targets, messages = memory["awake"], np.empty(0, np.int32), engine.no_messages
     if waiting.height:
-        targets, messages = (
-            waiting[ROW].to_numpy() + np.int32(own.start),
-            engine.as_messages(unpacked(waiting["value"])),
-        )
+        targets = waiting[ROW].to_numpy() + np.int32(own.start)
+        messages = engine.as_messages(unpacked(waiting["value"]))
     listed = np.flatnonzero(awake).astype(np.int32)
     inbox, active = PostOffice(n).deliver(Outbox.of(targets, messages), listed, awake)
     outbox = engine.compute(active, inbox, awake)
@@ -159,10 +153,8 @@ def _addressed(part: Part, engine: Supersteps, outbox: Outbox) -> Mail:
         strangers = named.filter(part.graph.index.find_rows(named, None) < 0).unique().sort()
         ids = pl.concat([ids, strangers.alias("id")])
         found = named.replace_strict(ids, pl.int_range(len(ids), dtype=pl.Int32, eager=True))
-        targets, messages = (
-            np.concatenate([targets, found.to_numpy()]),
-            np.concatenate([messages, asked.messages]),
-        )
+        targets = np.concatenate([targets, found.to_numpy()])
+        messages = np.concatenate([messages, asked.messages])
     if not len(targets):
         return {}
     targets, shape, arrays = engine.combined(targets, messages, len(ids))

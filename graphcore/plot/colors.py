@@ -64,10 +64,8 @@ def by_scale(column: pl.Series) -> Coloring:
         raise InputError("the range of color overflows 64-bit floats; rescale it")
     colors = np.full(len(numbers), OTHER)
     colors[is_known] = _colormap(SCALE, (known - low) / (high - low))
-    ticks, digits = (
-        np.linspace(0, 1, 5),
-        3 + math.ceil(math.log10(max(abs(low), abs(high)) / (high - low))),
-    )
+    ticks = np.linspace(0, 1, 5)
+    digits = 3 + math.ceil(math.log10(max(abs(low), abs(high)) / (high - low)))
     texts = [f"{tick:.{max(digits, 4)}g}" for tick in low + ticks * (high - low)]
     key = list(zip(texts, _colormap(SCALE, ticks), strict=True))
     return Coloring(column.name, colors.tolist(), key, (low, high))

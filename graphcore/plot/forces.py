@@ -65,10 +65,8 @@ def layout(
     n, both = checked(graph).num_vertices, graph.topology.both
     pulls = resolve_weights(graph, weight, strengths=True).in_rows(both)
     pulls = pulls / (pulls.mean() or 1) if len(pulls) else np.empty(0)
-    masses, random = (
-        row_sums(both.rows, pulls) + 1,
-        np.random.default_rng(whole_number("seed", seed)),
-    )
+    masses = row_sums(both.rows, pulls) + 1
+    random = np.random.default_rng(whole_number("seed", seed))
     points, leaves = _projected(graph, random), 1 << (max(n - 1, 0) // _LEAF).bit_length()
     # At this radius, the repulsion of all balances the pull of an edge.
     radius, repulsion = 2 * math.sqrt(n or 1), 1 / (masses.sum() or 1)
@@ -142,12 +140,10 @@ def _summarise(bodies: _Bodies) -> None:
                 v = bodies.order[j]
                 own, px, py = bodies.masses[v], bodies.points[v, 0], bodies.points[v, 1]
                 mass, x, y = mass + own, x + own * px, y + own * py
-                left, right, bottom, top = (
-                    min(left, px),
-                    max(right, px),
-                    min(bottom, py),
-                    max(top, py),
-                )
+                left = min(left, px)
+                right = max(right, px)
+                bottom = min(bottom, py)
+                top = max(top, py)
         tree[i, _MASS], tree[i, _X], tree[i, _Y] = mass, x / max(mass, 1), y / max(mass, 1)
         tree[i, _LEFT], tree[i, _RIGHT], tree[i, _BOTTOM], tree[i, _TOP] = left, right, bottom, top
 

@@ -95,10 +95,8 @@ class LocalRun(Run):
         if change is not None:
             targets = change.moved[targets]
             targets, messages = targets[targets != MISSING], messages[targets != MISSING]
-        targets, messages = (
-            np.concatenate([targets, by_id[0]]),
-            np.concatenate([messages, by_id[1]]),
-        )
+        targets = np.concatenate([targets, by_id[0]])
+        messages = np.concatenate([messages, by_id[1]])
         if change is None:
             outbox = Outbox.of(targets, messages)
             self._inbox, self.active = self._office.deliver(outbox, self.active, self._awake)

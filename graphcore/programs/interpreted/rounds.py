@@ -48,10 +48,8 @@ class InterpretedRounds:
 
     def gather(self, active: Vertices | None) -> None:
         """Send along the edges that some vertices trigger, or all."""
-        on, self._totals = (
-            set(range(self._n) if active is None else active.tolist()),
-            [None] * self._n,
-        )
+        on = set(range(self._n) if active is None else active.tolist())
+        self._totals = [None] * self._n
         for route in self._routes:
             for u in range(self._n):
                 for v, edge in edges_of(route.forward, u):

@@ -124,10 +124,8 @@ class Captured:
             and all(isinstance(i, int | float | np.number) for i in items)
         ):
             return self._freeze(np.array(items), names, depth)
-        frozen, fields = (
-            [self._freeze(item, names, depth + 1) for item in items],
-            getattr(value, "_fields", None),
-        )
+        frozen = [self._freeze(item, names, depth + 1) for item in items]
+        fields = getattr(value, "_fields", None)
         make: Any = type(value)._make if fields else tuple
         return (fields, *(key for key, _ in frozen)), lambda: make(build() for _, build in frozen)
 

@@ -186,10 +186,8 @@ def run_vertices(
     turn[turns.REQUEST_LOG] = post.request_logs.ctypes.data + worker * post.request_logs.strides[0]
     turn[turns.NEIGHBORS], turn[turns.LANE_BITS] = rows.indices.ctypes.data, post.lane_bits
     for chunk, lo, hi in claims(share):
-        turn[turns.PARTIALS], edges = (
-            post.partials.ctypes.data + chunk * post.partials.strides[0],
-            0,
-        )
+        turn[turns.PARTIALS] = post.partials.ctypes.data + chunk * post.partials.strides[0]
+        edges = 0
         mark(post.message_logs[worker], post.message_marks[chunk, 0])
         mark(post.request_logs[worker], post.request_marks[chunk, 0])
         for i in range(lo, hi):

@@ -81,10 +81,8 @@ def _send(
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         merger, (totals, marks, i, checked) = step.merger, args[4:]
-        total, filled = (
-            word(builder, totals, builder.mul(i, WORD(merger.shape.words))),
-            _as_bytes(builder, marks, i),
-        )
+        total = word(builder, totals, builder.mul(i, WORD(merger.shape.words)))
+        filled = _as_bytes(builder, marks, i)
 
         def use(message: Any) -> None:
             with builder.if_else(checked) as (careful, plain):
@@ -183,10 +181,8 @@ class _Messages(NamedTuple):
             _send(self.step, u, v, slot, start, marks, i, True)
 
     def absorb(self, totals: Array, others: Array, count: int) -> None:
-        marks, other_marks = (
-            element_pointer(totals, self.marks_at),
-            element_pointer(others, self.marks_at),
-        )
+        marks = element_pointer(totals, self.marks_at)
+        other_marks = element_pointer(others, self.marks_at)
         if not self.checked:
             for i in range(count + 7 >> 3):
                 marks[i] = other_marks[i] = -1

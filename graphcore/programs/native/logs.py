@@ -77,10 +77,8 @@ class Logs:
 
 def copy_out(spans: Spans, first_type: Any) -> tuple[Any, Offsets]:
     """Give the first word and the rest of each entry, by chunk and then by lane."""
-    first, rest = (
-        np.empty(spans.total, first_type),
-        np.empty((spans.total, spans.width - 1), np.int64),
-    )
+    first = np.empty(spans.total, first_type)
+    rest = np.empty((spans.total, spans.width - 1), np.int64)
     if spans.total:
         offsets = offsets_of(spans.sizes.sum(axis=1))
         parallel(

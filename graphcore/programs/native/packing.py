@@ -121,10 +121,8 @@ def unpack(
     if isinstance(shape, Buffer):
         sizes = [builder.load(word(builder, pointer, 1 + axis)) for axis in range(shape.ndim)]
         pointer = at_address(builder, builder.load(pointer))
-    array, strides = (
-        context.make_array(kind)(context, builder),
-        [WORD(context.get_abi_sizeof(context.get_data_type(kind.dtype)))],
-    )
+    array = context.make_array(kind)(context, builder)
+    strides = [WORD(context.get_abi_sizeof(context.get_data_type(kind.dtype)))]
     for size in sizes[:0:-1]:
         strides.insert(0, builder.mul(strides[0], size))
     populate_array(

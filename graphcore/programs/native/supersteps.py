@@ -160,14 +160,10 @@ class CompiledSupersteps:
         self._environment.refresh()
         rows, (messages, requests) = self._environment.binding.graph.csr.rows, self._logs
         grain = max(_MIN_GRAIN, len(active) // _CHUNKS + 1)
-        chunks, work = (
-            count_chunks(len(active), grain),
-            len(active) * (4 + len(rows.indices) // len(rows.starts)),
-        )
-        reports, partials = (
-            np.empty((chunks, 2), np.int64),
-            np.zeros((chunks, self._partial_words), np.int64),
-        )
+        chunks = count_chunks(len(active), grain)
+        work = len(active) * (4 + len(rows.indices) // len(rows.starts))
+        reports = np.empty((chunks, 2), np.int64)
+        partials = np.zeros((chunks, self._partial_words), np.int64)
         marks = [np.empty((chunks, 2, logs.heads.shape[1]), np.int64) for logs in self._logs]
         places = (messages.heads, requests.heads, marks[0], marks[1], self._lane_bits)
         post = Post(*places, partials, reports, self._broadcasts, self._broadcasting)
@@ -192,10 +188,8 @@ class CompiledSupersteps:
         if edges and not tiled:
             vertices = active[self._broadcasting[active]]
             self._broadcasting[vertices] = False
-            targets, degrees = (
-                rows.indices[slots_of(rows, vertices)],
-                rows.ends[vertices] - rows.starts[vertices],
-            )
+            targets = rows.indices[slots_of(rows, vertices)]
+            degrees = rows.ends[vertices] - rows.starts[vertices]
             copies = np.repeat(self._broadcasts[vertices], degrees, axis=0)
         if merger is None or not (tiled or logged.total > _MANY_EDGES * n):
             more_targets, messages = copy_out(logged, np.int32)

@@ -270,10 +270,8 @@ def _request(
     ids: list[Any],
     payload: Any,
 ) -> None:
-    site, head = (
-        current_site(),
-        at_address(builder, builder.load(word(builder, parts.turn, turns.REQUEST_LOG))),
-    )
+    site = current_site()
+    head = at_address(builder, builder.load(word(builder, parts.turn, turns.REQUEST_LOG)))
     entry = call_inline(
         context, builder, new_entry, [POINTER, types.int64], [head, WORD(scope.request_words)]
     )
