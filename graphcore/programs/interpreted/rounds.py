@@ -6,9 +6,7 @@ from typing import Any
 import numpy as np
 
 from graphcore.kernels.arrays import Array, Flags, Vertices
-from graphcore.programs.binding import (
-    Binding,
-)
+from graphcore.programs.binding import Binding
 from graphcore.programs.engines import ZERO, Update, takes_vertex
 from graphcore.programs.interpreted.objects import as_arrays, as_rows, flattened, kept_like, rows_of
 from graphcore.programs.interpreted.views import View, World, edges_of

@@ -11,21 +11,13 @@ from graphcore.errors import ProgramError
 from graphcore.kernels.arrays import Array, Flags, Vertices
 from graphcore.programs import mail
 from graphcore.programs.aggregators import Aggregator
-from graphcore.programs.binding import (
-    ID,
-    Binding,
-    cannot_set,
-    no_such_name,
-)
+from graphcore.programs.binding import ID, Binding, cannot_set, no_such_name
 from graphcore.programs.call_sites import RETURNED_A_VALUE, error_at
 from graphcore.programs.interpreted.objects import as_arrays, as_rows, kept_like, rows_of
 from graphcore.programs.interpreted.views import View, World, caller_site, edges_of
 from graphcore.programs.mail import Inbox, Outbox, Requests
 from graphcore.programs.merges import Merge, merge_values
-from graphcore.programs.shapes import (
-    Shape,
-    plain,
-)
+from graphcore.programs.shapes import Shape, plain
 
 
 def _settable(rows: Array, v: int) -> Any:

@@ -31,9 +31,7 @@ from graphcore.programs.native.packing import (
 from graphcore.programs.native.text import WORD
 from graphcore.programs.native.views import Scope, View, make_view
 from graphcore.programs.shapes import Shape
-from graphcore.programs.words import (
-    Words,
-)
+from graphcore.programs.words import Words
 
 _ALL: Vertices = np.zeros(0, np.int32)
 

@@ -11,41 +11,24 @@ from graphcore.kernels.arrays import Flags, Offsets, Vertices
 from graphcore.kernels.compile import kernel
 from graphcore.kernels.intrinsics import element_pointer, intrinsic
 from graphcore.kernels.rows import Rows
-from graphcore.kernels.threads import (
-    Share,
-    claims,
-)
+from graphcore.kernels.threads import Share, claims
 from graphcore.programs.binding import STATE
 from graphcore.programs.call_sites import RETURNED_A_VALUE, error_at
 from graphcore.programs.mail import Inbox
 from graphcore.programs.native import turns
 from graphcore.programs.native.capture import Captured
-from graphcore.programs.native.compiler import (
-    REMEMBERED,
-    Compiled,
-    Step,
-    register_step,
-)
+from graphcore.programs.native.compiler import REMEMBERED, Compiled, Step, register_step
 from graphcore.programs.native.environment import Entry, Schema
 from graphcore.programs.native.logs import mark
 from graphcore.programs.native.merging import Frozen, Merger, merger_for
 from graphcore.programs.native.packing import word
 from graphcore.programs.native.states import Messages
 from graphcore.programs.native.text import WORD
-from graphcore.programs.native.vector_lengths import (
-    has_unknown_length,
-    with_vector_length,
-)
-from graphcore.programs.native.vertex import (
-    MESSAGE,
-    POINTER,
-    VertexScope,
-)
+from graphcore.programs.native.vector_lengths import has_unknown_length, with_vector_length
+from graphcore.programs.native.vertex import MESSAGE, POINTER, VertexScope
 from graphcore.programs.native.views import TooNarrowError, View, make_view
 from graphcore.programs.shapes import FLOAT, Shape
-from graphcore.programs.words import (
-    Words,
-)
+from graphcore.programs.words import Words
 
 _MAX_WIDENINGS = 16
 # A chunk's report: its thread, and the edges along which it broadcast.

@@ -41,12 +41,7 @@ from graphcore.programs.native.vector_lengths import (
 from graphcore.programs.native.views import Scope, View
 from graphcore.programs.routes import BOTH, EITHER, RECEIVER, SENDER, Route
 from graphcore.programs.shapes import FLOAT, Shape, unify
-from graphcore.programs.words import (
-    decode,
-    encode_columns,
-    encode_value,
-    widened,
-)
+from graphcore.programs.words import decode, encode_columns, encode_value, widened
 
 # While the active vertices have less than this share of the edges, only their rows are read.
 _FEW_EDGES = 1 / 24

@@ -6,11 +6,7 @@ from typing import Any
 from numba.core import cgutils, types
 from numba.core.errors import TypingError
 from numba.core.imputils import RefType, iternext_impl, lower_builtin
-from numba.core.typing.templates import (
-    AbstractTemplate,
-    infer_global,
-    signature,
-)
+from numba.core.typing.templates import AbstractTemplate, infer_global, signature
 from numba.extending import models, overload, register_model
 
 from graphcore.errors import InputTypeError

@@ -9,22 +9,14 @@ import polars as pl
 from graphcore.errors import DamagedFileError, ProgramError
 from graphcore.kernels.arrays import Array, Flags, Offsets, Vertices
 from graphcore.kernels.rows import slots_of
-from graphcore.kernels.threads import (
-    count_chunks,
-    get_threads,
-    parallel,
-    workers_for,
-)
+from graphcore.kernels.threads import count_chunks, get_threads, parallel, workers_for
 from graphcore.programs.aggregators import Aggregator
 from graphcore.programs.binding import ID, STATE, Binding
 from graphcore.programs.mail import Inbox, Outbox, Requests
 from graphcore.programs.merges import Merge
 from graphcore.programs.native import turns
 from graphcore.programs.native.capture import Captured, as_function
-from graphcore.programs.native.compiler import (
-    explaining_failures,
-    specialised,
-)
+from graphcore.programs.native.compiler import explaining_failures, specialised
 from graphcore.programs.native.computing import (
     BROADCAST_EDGES,
     WORKER,
@@ -42,13 +34,8 @@ from graphcore.programs.native.gathering import (
 )
 from graphcore.programs.native.logs import Logs, Spans, copy_out
 from graphcore.programs.native.merging import freeze_merge
-from graphcore.programs.native.vector_lengths import (
-    misfit_length,
-    with_vector_length,
-)
-from graphcore.programs.native.vertex import (
-    partial_offsets,
-)
+from graphcore.programs.native.vector_lengths import misfit_length, with_vector_length
+from graphcore.programs.native.vertex import partial_offsets
 from graphcore.programs.routes import SENDER
 from graphcore.programs.shapes import FLOAT, TEXT, Group, Shape, record_class, shape_of
 from graphcore.programs.words import (

@@ -4,15 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from numba.core import cgutils, types
-from numba.core.imputils import (
-    RefType,
-    iternext_impl,
-    lower_builtin,
-)
-from numba.core.typing.templates import (
-    AbstractTemplate,
-    signature,
-)
+from numba.core.imputils import RefType, iternext_impl, lower_builtin
+from numba.core.typing.templates import AbstractTemplate, signature
 from numba.extending import models, register_model
 
 from graphcore.errors import InputTypeError

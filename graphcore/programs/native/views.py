@@ -30,11 +30,7 @@ from graphcore.programs.binding import (
     no_such_name,
     uniform,
 )
-from graphcore.programs.native.environment import (
-    ADDRESSES_PER_NAME,
-    RANDOM_KEY,
-    Schema,
-)
+from graphcore.programs.native.environment import ADDRESSES_PER_NAME, RANDOM_KEY, Schema
 from graphcore.programs.native.packing import at_address, type_of, unpack, word
 from graphcore.programs.native.text import WORD
 from graphcore.programs.shapes import Vector
