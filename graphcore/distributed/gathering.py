@@ -23,17 +23,15 @@ from graphcore.distributed.contexts import (
 from graphcore.distributed.graph import PartitionedGraph
 from graphcore.distributed.iteration import Iteration, Stage, Turn
 from graphcore.distributed.sites import Part, Shard
-from graphcore.distributed.tasks import Each, Mail, Plan, Sent
+from graphcore.distributed.tasks import Each, Mail, Memory, Plan, Sent
 from graphcore.distributed.values import PartitionedValues
 from graphcore.kernels.arrays import Array, Flags
 from graphcore.programs.aggregate import aggregate_once, merged_messages
-from graphcore.programs.engines import Rounds
+from graphcore.programs.engines import ZERO, Rounds
 from graphcore.programs.gather_sum_apply import start_rounds
-from graphcore.programs.gatherings import ZERO, Gathering
+from graphcore.programs.gatherings import Gathering
 from graphcore.programs.native.capture import lasting_identity
 from graphcore.programs.shapes import Shape
-
-Memory = dict[str, Any]
 
 
 class _Job(NamedTuple):
@@ -52,10 +50,8 @@ class _Job(NamedTuple):
 
     def at_shard(self, shard: Shard, memory: Memory, mail: Mail, number: int) -> Rounds:
         """Give an engine that has merged the totals of the parts."""
-        binding, (rows, totals) = (
-            self.setting.binding(shard.graph, memory["columns"]),
-            shard.received(mail),
-        )
+        binding = self.setting.binding(shard.graph, memory["columns"])
+        rows, totals = shard.received(mail)
         binding.values["run", "superstep"] = number
         states = unpacked(memory["states"]["value"]) if "states" in memory else None
         engine = self.gathering.engine(
@@ -104,11 +100,9 @@ def _totals_to_owners(part: Part, engine: Rounds) -> Mail:
 
 
 def _aggregate(graph: PartitionedGraph, gathering: Gathering, default: Any) -> PartitionedValues:
-    (job, memories), layout, plan = (
-        _prepared(graph, gathering, None),
-        graph.layout,
-        Plan(graph.sites),
-    )
+    job, memories = _prepared(graph, gathering, None)
+    layout = graph.layout
+    plan = Plan(graph.sites)
     mail = plan.route(plan.each(_gather_once, job, layout.parts, memories), layout.to_owners)
     merged = plan.each(_merge_once, job, layout.shards, memories, mail, default)
     return PartitionedValues(graph, plan.submit(merged)[0], {})
@@ -135,10 +129,9 @@ class _Rounds:
     def __init__(
         self, graph: PartitionedGraph, gathering: Gathering, initial: Any, start: Any, limit: int
     ) -> None:
-        (job, memories), layout = (
-            _prepared(graph, gathering, first_states(graph, initial)),
-            graph.layout,
-        )
+        job, memories = _prepared(graph, gathering, first_states(graph, initial))
+        layout = graph.layout
+        # A search has chosen its sources already.
         masks = start if start is None or isinstance(start, Each) else chosen(graph, start)
         first = graph.sites.each(_begin, job, layout.shards, memories, masks)
         stages = [
@@ -151,10 +144,8 @@ class _Rounds:
             program = lasting_identity((*functions.values(), merge, *rest), None)
             return program, job.setting.values, limit
 
-        self._graph, self._run = (
-            graph,
-            Iteration(graph, layout, job, stages, first, identity, limit),
-        )
+        self._graph = graph
+        self._run = Iteration(graph, layout, job, stages, first, identity, limit)
         self.done = self._run.done
 
     def step(self, _: int) -> int:
@@ -162,12 +153,11 @@ class _Rounds:
 
     def result(self, info: dict[str, Any]) -> PartitionedValues:
         graph = self._graph
-        found: PartitionedValues = self._run.finish(
+        return self._run.finish(
             lambda last: PartitionedValues(
                 graph, graph.sites.each(_states, graph.layout.shards, last), info
             )
         )
-        return found
 
 
 start_rounds.register(PartitionedGraph, _Rounds)

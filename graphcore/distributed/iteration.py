@@ -9,7 +9,7 @@ run again from its spare.
 import uuid
 from collections import deque
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -26,6 +26,8 @@ from graphcore.distributed.tasks import (
     naming_losses,
 )
 from graphcore.kernels.arrays import Flags
+
+Result = TypeVar("Result")
 
 ANCHOR_ROUNDS = 32
 # Where the driver has nothing to say to a round, so many are submitted before they are needed.
@@ -83,10 +85,12 @@ class Iteration:
         graph.sites.find_workers()
         self._job, self._outputs, self._lacks_spare = graph.sites.share(job), first, False
         self.done, self.resumed_with = 0, None
-        self._saved, self._every = None, graph.saving.every if graph.saving else ANCHOR_ROUNDS
+        self._checkpoints, self._every = None, graph.saving.every if graph.saving else ANCHOR_ROUNDS
         if graph.saving is not None:
-            self._saved = Checkpoints(self._sites, graph.saving.folder, layout, first, identity())
-            if (found := self._saved.load()) is not None:
+            self._checkpoints = Checkpoints(
+                self._sites, graph.saving.folder, layout, first, identity()
+            )
+            if (found := self._checkpoints.load()) is not None:
                 self.done, self._outputs, self.resumed_with = found
         self._anchor, self._spare, self._anchored_at = self._outputs, self._outputs, self.done
         self._since: list[Mapping[str, Any]] = []
@@ -109,7 +113,7 @@ class Iteration:
         can_spare = self._lacks_spare and self._sites.num_workers > 1
         if can_spare or self.done - self._anchored_at >= self._every:
             self._queue.clear()
-            self._drop_anchor(given)
+            self._set_anchor(given)
         upcoming = self.done + len(self._queue)
         if self._limit is None:
             self._submit([given])
@@ -121,6 +125,7 @@ class Iteration:
         self._since.append(given)
 
     def _submit(self, rounds: list[Mapping[str, Any]]) -> None:
+        """Queue a round for each of the driver's words. Stages that stay home share a task."""
         plan, wanted = Plan(self._sites), list[list[Any]]()
         outputs, total = self._queue[-1] if self._queue else (self._outputs, self._total)
         last, whole = self._stages[-1], self._whole
@@ -134,14 +139,9 @@ class Iteration:
                     continue
                 turn = (number, given, summaries if stage is last else None)
                 before = memory if any(own.remembers for own in group) else None
-                steps = (
-                    [own.function for own in group],
-                    self._job,
-                    self._sites.numbers,
-                    before,
-                    mail,
-                )
-                outputs = plan.each(_run_stages, *steps, *turn, *(own.places for own in group))
+                functions, places = [own.function for own in group], [own.places for own in group]
+                inputs = (self._job, self._sites.numbers, before, mail)
+                outputs = plan.each(_run_stages, functions, *inputs, *turn, *places)
                 memory, group = memory if before is None else outputs, []
                 if stage is not last or i + 1 < len(rounds):
                     mail = plan.route(outputs, stage.peers, whole=whole)
@@ -150,14 +150,14 @@ class Iteration:
         futures = plan.submit(*wanted) if wanted else []
         self._queue += zip(futures[::2], (own[0] for own in futures[1::2]), strict=True)
 
-    def _drop_anchor(self, given: Mapping[str, Any]) -> None:
-        if self._saved is not None:
-            anchor = spare = self._saved.save(self.done, self._outputs, given)
+    def _set_anchor(self, given: Mapping[str, Any]) -> None:
+        if self._checkpoints is not None:
+            anchor = spare = self._checkpoints.save(self.done, self._outputs, given)
         else:
             anchor, spare = self._detached_twice()
         self._outputs, self._anchor, self._spare = anchor, anchor, spare
         self._anchored_at, self._since, self._total = self.done, [], self._summarise()
-        self._lacks_spare = self._saved is None and self._sites.num_workers == 1
+        self._lacks_spare = self._checkpoints is None and self._sites.num_workers == 1
 
     def _detached_twice(self) -> tuple[Each, Each]:
         """Dask may run a task on another worker than it was meant for, so check where both are."""
@@ -173,6 +173,7 @@ class Iteration:
         return anchor, spare
 
     def _detached(self, shift: int) -> Each:
+        """Copy each site's state, without its past, to the worker `shift` places on."""
         plan, client = Plan(self._sites), self._sites.client
         names = [f"graphcore-{uuid.uuid4().hex}" for _ in self._outputs]
         pairs = enumerate(zip(self._outputs, names, strict=True))
@@ -185,7 +186,7 @@ class Iteration:
             for name in set(names) & set(client.list_datasets()):
                 client.unpublish_dataset(name)
 
-    def _surviving(self, action: Callable[[], Any]) -> Any:
+    def _surviving(self, action: Callable[[], Result]) -> Result:
         for attempt in range(_RETRIES):
             try:
                 with naming_losses():
@@ -202,7 +203,7 @@ class Iteration:
         self._sites.client.wait_for_workers(1)
         self._sites.find_workers()
         self._queue.clear()
-        self._lacks_spare = self._saved is None
+        self._lacks_spare = self._checkpoints is None
         pairs = zip(self._anchor, self._spare, strict=True)
         self._outputs = Each(
             spare if own.status in ("lost", "cancelled") else own for own, spare in pairs
@@ -217,16 +218,16 @@ class Iteration:
             self.done = done
             self._queue.clear()
 
-    def read(self, reader: Callable[[Each], Any]) -> Any:
+    def read(self, reader: Callable[[Each], Result]) -> Result:
         """Give what a function makes of the sites' last `Sent`. It must wait for its tasks."""
         return self._surviving(lambda: reader(self._outputs))
 
-    def finish(self, reader: Callable[[Each], Any]) -> Any:
+    def finish(self, reader: Callable[[Each], Result]) -> Result:
         """Do as `read` does, and end the run."""
         self._queue.clear()
         result = self.read(reader)
-        if self._saved is not None:
-            self._saved.remove()
+        if self._checkpoints is not None:
+            self._checkpoints.remove()
         return result
 
 
@@ -236,10 +237,14 @@ def _run_stages(
     site: int,
     before: Sent | None,
     mail: Mail,
-    *rest: Any,
+    number: int,
+    given: Mapping[str, Any],
+    summaries: list[Any] | None,
+    *places: Any,
 ) -> Sent:
-    memory, turn = before.memory if before else {}, Turn(*rest[:3])
-    for function, place in zip(functions, rest[3:], strict=True):
+    # Dask resolves only references that are arguments themselves, so the `Turn` comes in parts.
+    memory, turn = before.memory if before else {}, Turn(number, given, summaries)
+    for function, place in zip(functions, places, strict=True):
         sent = function(job, place, memory, mail, turn)
         memory, mail = memory | sent.memory, {site: sent.mail[site]} if site in sent.mail else {}
     return Sent(memory, sent.mail, sent.summary)

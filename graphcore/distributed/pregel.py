@@ -24,18 +24,15 @@ from graphcore.distributed.contexts import (
 from graphcore.distributed.graph import PartitionedGraph
 from graphcore.distributed.iteration import Iteration, Stage, Turn
 from graphcore.distributed.sites import ROW, Part, Shard, deal, ids_of, owners, together
-from graphcore.distributed.tasks import Each, Mail, Sent
+from graphcore.distributed.tasks import Each, Mail, Memory, Sent
 from graphcore.distributed.values import PartitionedValues
 from graphcore.errors import ProgramError, needs_collecting
 from graphcore.kernels.arrays import Array
-from graphcore.programs import mail as kinds
 from graphcore.programs.binding import Binding
 from graphcore.programs.engines import Supersteps
-from graphcore.programs.mail import Outbox, PostOffice
+from graphcore.programs.mail import SEND, Outbox, PostOffice
 from graphcore.programs.pregel import start_run
 from graphcore.programs.runs import Program, Run
-
-Memory = dict[str, Any]
 
 
 class _Job(NamedTuple):
@@ -60,17 +57,13 @@ class _Run(Run):
             columns,
             numbers,
         )
-        self._job, self._first = (
-            _Job(program._replace(master=None), setting),
-            graph.sites.each(_begin, *start),
-        )
+        self._job = _Job(program._replace(master=None), setting)
+        self._first = graph.sites.each(_begin, *start)
 
     @contextlib.contextmanager
     def running(self, folder: Path | None, every: int) -> Iterator[None]:
-        graph, layout = (
-            self._graph if folder is None else self._graph.with_checkpoints(folder, every),
-            self._layout,
-        )
+        graph = self._graph if folder is None else self._graph.with_checkpoints(folder, every)
+        layout = self._layout
         stages = [
             Stage(_compute, layout.parts, None),
             Stage(_deliver, layout.parts, np.zeros_like(layout.to_owners)),
@@ -140,14 +133,10 @@ def _compute(job: _Job, part: Part, memory: Memory, _: Mail, turn: Turn) -> Sent
     engine, awake = job.program.engine(binding, unpacked(padded)), np.zeros(n, bool)
     awake[own], targets, messages = memory["awake"], np.empty(0, np.int32), engine.no_messages
     if waiting.height:
-        targets, messages = (
-            waiting[ROW].to_numpy() + np.int32(own.start),
-            engine.as_messages(unpacked(waiting["value"])),
-        )
-    sleepless = np.flatnonzero(awake).astype(np.int32)
-    inbox, active = PostOffice(n).deliver(
-        Outbox(targets, messages, None, None, {}), sleepless, awake
-    )
+        targets = waiting[ROW].to_numpy() + np.int32(own.start)
+        messages = engine.as_messages(unpacked(waiting["value"]))
+    listed = np.flatnonzero(awake).astype(np.int32)
+    inbox, active = PostOffice(n).deliver(Outbox.of(targets, messages), listed, awake)
     outbox = engine.compute(active, inbox, awake)
     shape, arrays = engine.states()
     kept = {"states": packed(shape, (array[own] for array in arrays)), "awake": awake[own]}
@@ -158,16 +147,14 @@ def _addressed(part: Part, engine: Supersteps, outbox: Outbox) -> Mail:
     """Combine the messages, and address them by id to the owners of their targets."""
     (targets, messages), ids = outbox.listed(), ids_of(part.graph)
     if (asked := outbox.requests) is not None:
-        if (asked.kinds != kinds.SEND).any():
+        if (asked.kinds != SEND).any():
             raise needs_collecting("a program that changes the graph")
         named = asked.first_ids.cast(ids.dtype)
         strangers = named.filter(part.graph.index.find_rows(named, None) < 0).unique().sort()
         ids = pl.concat([ids, strangers.alias("id")])
         found = named.replace_strict(ids, pl.int_range(len(ids), dtype=pl.Int32, eager=True))
-        targets, messages = (
-            np.concatenate([targets, found.to_numpy()]),
-            np.concatenate([messages, asked.messages]),
-        )
+        targets = np.concatenate([targets, found.to_numpy()])
+        messages = np.concatenate([messages, asked.messages])
     if not len(targets):
         return {}
     targets, shape, arrays = engine.combined(targets, messages, len(ids))
@@ -190,6 +177,7 @@ def _deliver(_: _Job, part: Part, memory: Memory, mail: Mail, __: Turn) -> Sent:
         rows -= np.int32(part.span(memory["site"][0]).start)
         inbox, active[rows] = inbox.drop("id").with_columns(pl.Series(ROW, rows)), True
     summary = {"active": int(active.sum()), "aggregated": memory["aggregated"] or {}}
+    # The contributions are spent, and a checkpoint can hold only arrays and tables.
     return Sent({"inbox": inbox, "aggregated": np.empty(0)}, {}, summary)
 
 

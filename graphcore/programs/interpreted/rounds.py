@@ -6,10 +6,8 @@ from typing import Any
 import numpy as np
 
 from graphcore.kernels.arrays import Array, Flags, Vertices
-from graphcore.programs.binding import (
-    Binding,
-)
-from graphcore.programs.engines import Update, required_arguments
+from graphcore.programs.binding import Binding
+from graphcore.programs.engines import ZERO, Update, takes_vertex
 from graphcore.programs.interpreted.objects import as_arrays, as_rows, flattened, kept_like, rows_of
 from graphcore.programs.interpreted.views import View, World, edges_of
 from graphcore.programs.merges import Merge, merge_values
@@ -48,10 +46,8 @@ class InterpretedRounds:
 
     def gather(self, active: Vertices | None) -> None:
         """Send along the edges that some vertices trigger, or all."""
-        on, self._totals = (
-            set(range(self._n) if active is None else active.tolist()),
-            [None] * self._n,
-        )
+        on = set(range(self._n) if active is None else active.tolist())
+        self._totals = [None] * self._n
         for route in self._routes:
             for u in range(self._n):
                 for v, edge in edges_of(route.forward, u):
@@ -67,6 +63,7 @@ class InterpretedRounds:
     def _receive(self, v: int, message: Any) -> None:
         if message is not None:
             total, message = self._totals[v], kept_like(None, message)
+            # Even a lone message is merged here: a sum counts truth values, and "any" makes one.
             if self._merge == "sum":
                 self._zero = _zero_of(shape_of(message, "the message"))
                 total = self._zero if total is None else total
@@ -78,22 +75,23 @@ class InterpretedRounds:
 
     def totals(self) -> tuple[Shape, list[Array], Flags]:
         """Give the merged messages, and who received any."""
-        return *as_arrays(self._totals, "the message", self._shape), np.array(
-            [t is not None for t in self._totals], bool
-        )
+        return *as_arrays(self._totals, "the message", self._shape), self._received()
+
+    def _received(self) -> Flags:
+        return np.array([total is not None for total in self._totals], bool)
 
     def apply(self, receivers: Vertices | None, *, first: bool = False) -> tuple[Flags, Flags]:
         """Update the vertices. Tell for each whether it received, and whether it changed."""
         assert self._update is not None
         _, apply, first_message, default, tolerance = self._update
-        default = first_message if first else self._zero if default is ... else default
-        changed, takes_vertex = np.zeros(self._n, bool), required_arguments(apply) > 2
+        default = first_message if first else self._zero if default is ZERO else default
+        changed, with_vertex = np.zeros(self._n, bool), takes_vertex(apply)
         for v, total in enumerate(self._totals):
             if (message := default if total is None else total) is not None:
-                old, vertex = self._rows[v, 0], [View(self._world, "vertex", v)] * takes_vertex
+                old, vertex = self._rows[v, 0], [View(self._world, "vertex", v)] * with_vertex
                 self._rows[v, 0] = kept_like(old, apply(*copy.deepcopy((old, message)), *vertex))
                 changed[v] = _differ(old, self._rows[v, 0], tolerance)
-        return np.array([total is not None for total in self._totals], bool), changed
+        return self._received(), changed
 
     def states(self) -> tuple[Shape, list[Array]]:
         """Give the states."""

@@ -10,13 +10,11 @@ from graphcore.errors import InputTypeError
 from graphcore.graph.edge_column import EdgeColumn
 from graphcore.kernels.adjacency import Adjacency
 from graphcore.kernels.arrays import Array, Offsets
-from graphcore.programs.binding import EDGE_NUMBER, Binding, Name
+from graphcore.programs.binding import EDGE_NUMBER, INDEX, Binding, Name
 from graphcore.programs.shapes import Shape, Vector, unify
 from graphcore.programs.words import Column, encode_series, encode_value, widened
 
-STATE: Name = ("own", "state")
 RANDOM_KEY: Name = ("hidden", "random key")
-INDEX: Name = ("derived", "index")
 # Each name has three addresses: its words, its validity, and the edge of each slot.
 ADDRESSES_PER_NAME = 3
 
@@ -29,8 +27,11 @@ class Entry(NamedTuple):
     nullable: bool = False
 
 
-# The names that are bound, and then those that exist but were not mentioned.
-Schema = tuple[tuple[Entry, ...], tuple[Name, ...]]
+class Schema(NamedTuple):
+    """All that compiled code depends on. The `unmentioned` names serve to suggest one."""
+
+    bound: tuple[Entry, ...]
+    unmentioned: tuple[Name, ...]
 
 
 class Environment:
@@ -97,12 +98,13 @@ class Environment:
 
     @property
     def schema(self) -> Schema:
-        """All that compiled code depends on."""
+        """The names, with the shapes that they have now."""
         bound = tuple(
             Entry(name, column and column.shape, column is not None and column.valid is not None)
             for name, column in self._columns.items()
         )
-        return bound, tuple(name for name in self.binding.all_names() if name not in self._columns)
+        unmentioned = (name for name in self.binding.all_names() if name not in self._columns)
+        return Schema(bound, tuple(unmentioned))
 
     def vector_length(self) -> int:
         """Guess the length of vector messages from the vectors that the functions read."""

@@ -21,6 +21,7 @@ from graphcore.programs.native.views import View, make_view
 from graphcore.programs.routes import EITHER, RECEIVER, SENDER
 from graphcore.programs.words import Words
 
+# Stands for flags that are all set, with their type so that kernels compile once.
 EVERYONE: Flags = np.zeros(0, bool)
 
 
@@ -80,10 +81,8 @@ def _send(
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         merger, (totals, marks, i, checked) = step.merger, args[4:]
-        total, filled = (
-            word(builder, totals, builder.mul(i, WORD(merger.shape.words))),
-            _as_bytes(builder, marks, i),
-        )
+        total = word(builder, totals, builder.mul(i, WORD(merger.shape.words)))
+        filled = _as_bytes(builder, marks, i)
 
         def use(message: Any) -> None:
             with builder.if_else(checked) as (careful, plain):
@@ -182,10 +181,8 @@ class _Messages(NamedTuple):
             _send(self.step, u, v, slot, start, marks, i, True)
 
     def absorb(self, totals: Array, others: Array, count: int) -> None:
-        marks, other_marks = (
-            element_pointer(totals, self.marks_at),
-            element_pointer(others, self.marks_at),
-        )
+        marks = element_pointer(totals, self.marks_at)
+        other_marks = element_pointer(others, self.marks_at)
         if not self.checked:
             for i in range(count + 7 >> 3):
                 marks[i] = other_marks[i] = -1
@@ -220,11 +217,10 @@ def gather_tiles(
 
     `alone` promises that `out` holds nothing yet.
     """
-    step: Any = bound._numba_type_
+    step: Any = bound.step
     tiles, merger = adjacency.tiling.tiles, step.merger
-    always = step.function is None or not isinstance(
-        step.function.returns, types.Optional | types.NoneType
-    )
+    may_skip = types.Optional | types.NoneType
+    always = step.function is None or not isinstance(step.function.returns, may_skip)
     checked = not (alone and always and merger.identity is not None and not len(active))
     width, words = min(1 << tiles.block_bits, tiles.num_receivers), merger.shape.words
     plain: tuple[Any, Any] = (EVERYONE, 0) if checked else (adjacency.has_entries, merger.identity)
@@ -288,9 +284,11 @@ def merge_listed(
 def merge_logged(merger: Merger, spans: Spans, out: Words, received: Flags) -> None:
     """Do the same for messages that lie in logs."""
     if spans.total:
-        step = relay(merger, out)
-        merge = specialised(_merge_lanes, step._numba_type_)
-        parallel(merge, spans.sizes.shape[1], step, spans, out, received, grain=1, work=spans.total)
+        bound = relay(merger, out)
+        merge = specialised(_merge_lanes, bound.step)
+        parallel(
+            merge, spans.sizes.shape[1], bound, spans, out, received, grain=1, work=spans.total
+        )
 
 
 @kernel

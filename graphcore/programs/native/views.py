@@ -21,19 +21,16 @@ from numba.extending import models, register_model
 
 from graphcore.programs.binding import (
     EDGE_NUMBER,
+    INDEX,
     INNER_VIEWS,
     PER_VERTEX,
     Name,
     find_name,
+    is_random,
     no_such_name,
     uniform,
 )
-from graphcore.programs.native.environment import (
-    ADDRESSES_PER_NAME,
-    INDEX,
-    RANDOM_KEY,
-    Schema,
-)
+from graphcore.programs.native.environment import ADDRESSES_PER_NAME, RANDOM_KEY, Schema
 from graphcore.programs.native.packing import at_address, type_of, unpack, word
 from graphcore.programs.native.text import WORD
 from graphcore.programs.shapes import Vector
@@ -55,8 +52,8 @@ class Scope:
 
     def __init__(self, schema: Schema) -> None:
         self.number = next(_scope_numbers)
-        self.entries = {entry.name: (i, entry) for i, entry in enumerate(schema[0])}
-        self.known = [*self.entries, *schema[1]]
+        self.entries = {entry.name: (i, entry) for i, entry in enumerate(schema.bound)}
+        self.known = [*self.entries, *schema.unmentioned]
         self.size = ADDRESSES_PER_NAME * len(self.entries)
         # Our own words for the last typing error, which Numba would bury in its report.
         self.complaint: str | None = None
@@ -82,7 +79,7 @@ class Scope:
             self.size if view.incoming and name[0] == "edge" else 0
         )
         words, validity, edges = (
-            builder.extract_value(parts.addresses, first + i) for i in range(3)
+            builder.extract_value(parts.addresses, first + i) for i in range(ADDRESSES_PER_NAME)
         )
         row = parts.slot if name[0] == "edge" else parts.u if name[0] in PER_VERTEX else WORD(0)
         valid = None
@@ -138,10 +135,6 @@ def call_inline(
     return context.get_function(callee, found)(builder, values)
 
 
-def _is_random(view: View, name: str) -> bool:
-    return name == "random" and view.kind in ("vertex", "triplet", "edge")
-
-
 def _attribute_type(view: View, name: str, *, subscript: bool = False) -> Any:
     scope = view.scope
     if not subscript:
@@ -151,7 +144,7 @@ def _attribute_type(view: View, name: str, *, subscript: bool = False) -> Any:
             return View(scope, INNER_VIEWS[view.kind][name])
     found = find_name(view.kind, name, scope.entries, subscript=subscript)
     if found is None:
-        if _is_random(view, name):
+        if is_random(view.kind, name):
             return types.float64
         raise scope.complain(no_such_name(view.kind, name, scope.known))
     entry = scope.entries[found][1]
@@ -182,6 +175,7 @@ def _attribute_value(
 
 
 def _random(context: Any, builder: Any, view: View, parts: Any) -> Any:
+    """Draw by ``3 * vertex``, or by ``3 * edge`` plus 1 or 2 for the way along it."""
     key = builder.load(view.scope.place(builder, view, parts, RANDOM_KEY)[0])
     indexes = view.scope.place(builder, view, parts, INDEX)[0]
     u = builder.load(indexes)
