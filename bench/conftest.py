@@ -10,14 +10,27 @@ import graphcore as gx
 # Before Polars loads, so that every library has the same threads.
 os.environ.setdefault("POLARS_MAX_THREADS", str(gx.get_threads()))
 
-from bench import workloads
-from bench.ledger import ledger
+from bench import page, workloads
+from bench.ledger import sections
 
 
 def pytest_addoption(parser):
     parser.addoption("--size", choices=list(workloads.SIZES), default="usual")
     parser.addoption("--graph", type=Path, action="append", help="time this file; may be repeated")
     parser.addoption("--seed", type=int, default=2027, help="for graphs, weights and sources")
+    parser.addoption("--page", action="store_true", help="write the figures into the docs")
+
+
+def pytest_configure(config):
+    narrowed = ("keyword", "graph", "deselect")
+    is_partial = any(map(config.getoption, narrowed)) or any("::" in own for own in config.args)
+    if config.getoption("--page") and (is_partial or config.getoption("--size") != "usual"):
+        raise pytest.UsageError("--page needs whole modules, on the usual graphs")
+
+
+@pytest.fixture
+def ledger(request):
+    return sections[request.path.stem.removeprefix("test_")]
 
 
 def pytest_generate_tests(metafunc):
@@ -39,7 +52,9 @@ def work(request):
     workload.built.clear()
 
 
-def pytest_terminal_summary(terminalreporter):
-    terminalreporter.section("ratios")
-    for line in ledger.lines():
-        terminalreporter.write_line(line)
+def pytest_terminal_summary(terminalreporter, exitstatus, config):
+    for name, section in sections.items():
+        terminalreporter.section(name)
+        terminalreporter.write_line(section.markdown())
+    if config.getoption("--page") and exitstatus == pytest.ExitCode.OK:
+        page.write(sections)

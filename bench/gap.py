@@ -8,10 +8,12 @@ from pathlib import Path
 import polars as pl
 
 import graphcore as gx
-from bench.peers import ITERATIONS, SOURCES
+from bench.peers import ITERATIONS, LAST_CHANGE, SOURCES
 
 # GAP leaves delta to its user, so it gets the best of these.
 DELTAS = (2, 8, 32, 256, 1024)
+# Its 32-bit floats may never get to the tolerance, so it stops where exact ones would have.
+MOST_ITERATIONS = 100
 
 
 def _run(program, *arguments, clock="Trial Time"):
@@ -47,10 +49,13 @@ def measure(work, folder):
     def search(program, graph, *options):
         return sum(_run(program, "-f", graph, "-r", v, "-n3", *options) for v in work.sources)
 
-    ranking = ("-f", plain, "-i", ITERATIONS, "-t0", "-n3")
+    def rank(*options):
+        return min(_run(program, "-f", plain, "-n3", *options) for program in ("pr", "pr_spmv"))
+
     return {
         "construction": build,
-        "pagerank": min(_run(program, *ranking) for program in ("pr", "pr_spmv")),
+        "pagerank": rank("-i", ITERATIONS, "-t0"),
+        "pagerank_to_tolerance": rank("-i", MOST_ITERATIONS, "-t", LAST_CHANGE),
         "bfs": search("bfs", plain),
         "shortest_paths": min(search("sssp", weighted, "-d", delta) for delta in DELTAS),
         "components": _run("cc", "-f", plain, "-n5"),

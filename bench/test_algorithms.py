@@ -8,7 +8,7 @@ import pytest
 
 import graphcore as gx
 from bench import gap, workloads
-from bench.ledger import GAP, OURS, REPEAT, ledger
+from bench.ledger import GAP, OURS, REPEAT
 from bench.peers import DAMPING, ITERATIONS, TOLERANCE
 from bench.peers import graphcore as ours
 from bench.timing import best_time, least_time
@@ -51,16 +51,16 @@ def warm_code():
 
 
 @pytest.mark.parametrize(("job", "contender"), ENTRIES)
-def test_job(benchmark, work, job, contender):
+def test_job(ledger, benchmark, work, job, contender):
     row = job.removesuffix("_parallel")
     benchmark.group = f"{row} on {work.name}"
     seconds, answer, call = best_time(benchmark, lambda: prepare(MODULES[contender], job, work))
-    ledger.record(row, work.name, contender, seconds)
+    ledger.race(row, work.name, contender, seconds)
     if contender == OURS and job != "construction":
-        ledger.record(row, work.name, REPEAT, least_time(call, 3))
+        ledger.race(row, work.name, REPEAT, least_time(call, 3))
     if row in ("label_propagation", "leiden"):
         score = gx.modularity(work.once(ours.fresh), answer)
-        ledger.note(f"modularity of {row} on {work.name}, {contender}", f"{score:.4f}")
+        ledger.put("Modularity", f"{row}, {contender}", work.name, score)
     elif contender != OURS:
         call, convert = prepare(ours, row, work)
         check(row, contender, convert(call()), answer)
@@ -81,10 +81,10 @@ def check(job, contender, expected, answer):
 
 
 @pytest.mark.skipif("GAPBS_DIR" not in os.environ, reason="GAPBS_DIR is not set")
-def test_gap(work, tmp_path):
+def test_gap(ledger, work, tmp_path):
     times = gap.measure(work, tmp_path)
     for file in tmp_path.iterdir():
         file.unlink()
     assert min(times.values()) >= 0
     for job, seconds in times.items():
-        ledger.record(job, work.name, GAP, seconds)
+        ledger.race(job, work.name, GAP, seconds)

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 import graphcore as gx
-from bench.ledger import ledger
+from bench.ledger import Target
 from bench.social import SCALES
 from bench.timing import least_time
 from tests.catalog.servers import PASSWORD, postgres_programs, postgres_server
@@ -22,6 +22,12 @@ DDL = """CREATE GRAPH g (Person (id INTEGER, name STRING), KNOWS (since INTEGER)
     END NODES (Person) FROM person p JOIN ON p.id = k.dst)"""
 
 
+def compare(ledger, job, ours, bare, most):
+    seconds = least_time(ours)
+    ledger.put("Job", job, "Seconds", seconds)
+    ledger.put("Job", job, "Ours / the bare work", seconds / least_time(bare), Target(most=most))
+
+
 @pytest.fixture
 def setting(request):
     size, seed = (request.config.getoption(name) for name in ("--size", "--seed"))
@@ -29,7 +35,7 @@ def setting(request):
 
 
 @pytest.mark.parametrize("keeps", ["both graphs", "the matches"])
-def test_a_join_of_two_graphs(setting, keeps):
+def test_a_join_of_two_graphs(ledger, setting, keeps):
     n, random = setting
     people, customers = (
         pl.DataFrame(
@@ -60,14 +66,7 @@ def test_a_join_of_two_graphs(setting, keeps):
         return session.query(JOIN.format("ON social, shop" * (keeps == "both graphs")))
 
     assert ours().edges.sort("src").equals(bare().edges.sort("src"))
-    times = least_time(ours), least_time(bare)
-    ledger.ratio(
-        "CONSTRUCT / Polars' join and construction, keeping",
-        keeps,
-        times[0] / times[1],
-        "at most 2x",
-    )
-    ledger.note(f"a join that keeps {keeps}", "{:.3f} s, bare {:.3f} s".format(*times))
+    compare(ledger, f"`CONSTRUCT`, keeping {keeps}", ours, bare, 2)
 
 
 @pytest.fixture(params=["SQLite", "PostgreSQL"])
@@ -85,7 +84,7 @@ def database(request, tmp_path):
             )
 
 
-def test_loading_from_sql(setting, database):
+def test_loading_from_sql(ledger, setting, database):
     (n, random), (name, driver, place) = setting, database
     ids = random.choice(50 * n, n, replace=False)
     tables = {
@@ -115,11 +114,4 @@ def test_loading_from_sql(setting, database):
         return gx.catalog.SqlSource(place, DDL).load("g")
 
     assert ours().edges.equals(bare().edges)
-    times = least_time(ours), least_time(bare)
-    ledger.ratio(
-        "loading from SQL / the driver's fetch and construction",
-        name,
-        times[0] / times[1],
-        "at most 1.5x",
-    )
-    ledger.note(f"{10 * n:,} rows from {name}", "{:.2f} s, bare {:.2f} s".format(*times))
+    compare(ledger, f"{10 * n:,} rows from {name}", ours, bare, 1.5)

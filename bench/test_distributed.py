@@ -1,5 +1,6 @@
 """Partitioned graphs on worker processes, against one process and against GraphX."""
 
+import functools
 import time
 
 import polars as pl
@@ -8,7 +9,7 @@ import pytest
 
 import graphcore as gx
 from bench import graphx
-from bench.ledger import ledger
+from bench.ledger import Target
 from bench.peers import ITERATIONS
 from bench.timing import least_time, timed
 from bench.workloads import SIZES
@@ -54,24 +55,24 @@ def bytes_of_an_iteration(graph):
 
 
 @pytest.mark.parametrize(("doublings", "directed"), [(-6, True), (0, True), (0, False), (2, True)])
-def test_an_iteration_on_workers(cluster, pytestconfig, tmp_path, doublings, directed):
+def test_an_iteration_on_workers(ledger, cluster, pytestconfig, tmp_path, doublings, directed):
     path, loading = edges_file(pytestconfig, tmp_path, doublings), []
     local = gx.read(path, directed=directed)
     big = timed(lambda: gx.distributed.read(path, client=cluster, directed=directed), loading)
     assert_same(gx.pagerank(big, iterations=3), gx.pagerank(local, iterations=3))
     ours, theirs = iteration_time(big), iteration_time(local)
     name = f"{local.num_edges / 1e6:.1f}M {'directed' if directed else 'undirected'} edges"
+    enter = functools.partial(ledger.put, "A PageRank iteration", name)
+    enter("Workers (ms)", 1e3 * ours)
+    enter("Local (ms)", 1e3 * theirs)
+    enter("Sent (MB)", bytes_of_an_iteration(big) / 1e6)
+    enter("Replication", big.report()["replication"])
+    enter("Loading (s)", loading[0])
     if doublings >= 0:
-        ledger.ratio("a PageRank iteration on workers / locally", name, ours / theirs, "at most 3x")
-    ledger.note(
-        f"on workers, {name} and {big.num_vertices / 1e6:.2f}M vertices",
-        f"{1000 * ours:.1f} ms an iteration (local {1000 * theirs:.1f}), "
-        f"{bytes_of_an_iteration(big) / 1e6:.2f} MB on the wire, replication "
-        f"{big.report()['replication']:.2f}, loading {loading[0]:.1f} s",
-    )
+        enter("Workers / local", ours / theirs, Target(most=3))
 
 
-def test_against_graphx(cluster, pytestconfig, tmp_path):
+def test_against_graphx(ledger, cluster, pytestconfig, tmp_path):
     path = edges_file(pytestconfig, tmp_path)
     pl.read_parquet(path).write_csv(tmp_path / "edges.txt", separator=" ", include_header=False)
     jobs = {
@@ -85,11 +86,11 @@ def test_against_graphx(cluster, pytestconfig, tmp_path):
         assert timed(lambda job=jobs[name], g=fresh: job(g), times) == pytest.approx(
             answer, rel=0.01
         )
-        ledger.ratio("GraphX / workers", name, seconds / times[0], "at least 10x")
-        ledger.note(f"{name} on workers", f"{times[0]:.2f} s, GraphX {seconds:.1f} s")
+        ledger.put("Against GraphX", name, "Workers (s)", times[0])
+        ledger.put("Against GraphX", name, "GraphX / workers", seconds / times[0], Target(10))
 
 
-def test_the_cost_of_a_task(cluster):
+def test_the_cost_of_a_task(ledger, cluster):
     big, scheduler = (
         gx.distributed.read(gx.generators.kronecker(10), client=cluster, partitions=16),
         cluster.cluster.scheduler,
@@ -98,4 +99,4 @@ def test_the_cost_of_a_task(cluster):
     gx.pagerank(big, iterations=30)
     each = (time.process_time() - seconds) / (scheduler.n_tasks - tasks)
     assert each > 0
-    ledger.note("the scheduler's and the client's time for a task", f"{1000 * each:.2f} ms")
+    ledger.put("Overhead", "The scheduler and the client, for a task", "ms", 1e3 * each)

@@ -1,7 +1,5 @@
 """Whole jobs as users run them: tables in and out, the command line, compiling, and memory."""
 
-import os
-import subprocess
 import sys
 import textwrap
 
@@ -10,9 +8,10 @@ import polars as pl
 import pytest
 
 import graphcore as gx
-from bench.ledger import OURS, ledger
+from bench.ledger import OURS, Target
 from bench.peers import LAST_CHANGE, TOLERANCE
 from bench.peers import graphblas as graphblas_peer
+from bench.processes import peak_of_command, python
 from bench.timing import best_time, least_time
 from bench.workloads import Workload
 
@@ -32,12 +31,6 @@ BARE_PROCESS = """
         return 2 * x
     double(1)
 """
-
-
-def python(*arguments, **environment):
-    command = [sys.executable, *map(str, arguments)]
-    options = {"env": {**os.environ, **environment}, "capture_output": True, "text": True}
-    return subprocess.run(command, check=True, **options).stdout
 
 
 def text_table(work):
@@ -60,39 +53,32 @@ def peer_ranks(table):
 
 
 @pytest.mark.parametrize("contender", [OURS, "polars + graphblas"])
-def test_table_to_table(benchmark, work, contender):
+def test_table_to_table(ledger, benchmark, work, contender):
     table, job = work.once(text_table), our_ranks if contender == OURS else peer_ranks
     expected = our_ranks(table)
     seconds, ranks, _ = best_time(benchmark, lambda: (lambda: job(table), lambda r: r.sort("id")))
     assert ranks["id"].equals(expected["id"])
     assert (ranks["pagerank"] - expected["pagerank"]).abs().sum() < 2 * TOLERANCE
-    ledger.record("text ids to a table of ranks", work.name, contender, seconds)
+    ledger.race("text ids to a table of ranks", work.name, contender, seconds)
 
 
-def test_file_to_ranks(work, tmp_path):
+def test_file_to_ranks(ledger, work, tmp_path):
     edges, ranks = tmp_path / "edges.txt", tmp_path / "ranks.csv"
     frame = pl.DataFrame({"src": work.src, "dst": work.dst})
     frame.write_csv(edges, separator=" ", include_header=False)
     command = ["pagerank", edges, "--undirected", "-o", ranks]
-    # The child reports its own peak, since a fork's count starts at this process's size.
-    script = """if True:
-        import atexit, pathlib
-        from graphcore.cli.main import main
-        atexit.register(lambda: print(pathlib.Path("/proc/self/status").read_text()))
-        main()
-    """
     python("-m", "graphcore", *command)
     seconds = least_time(lambda: python("-m", "graphcore", *command))
     assert pl.read_csv(ranks)["pagerank"].sum() == pytest.approx(1)
-    ledger.note(f"`graphcore pagerank` on {work.name}, {len(frame):,} edges", f"{seconds:.2f} s")
+    ledger.put("`graphcore pagerank`", "Seconds", work.name, seconds)
     if sys.platform == "linux" and len(frame) > 10**7:
-        peak = 1024 * int(python("-c", script, *command).partition("VmHWM:")[2].split()[0])
-        ledger.note("its peak memory", f"{peak / len(frame):.0f} bytes an edge", "below 64")
+        each = peak_of_command(*command) / len(frame)
+        ledger.put("`graphcore pagerank`", "Peak bytes an edge", work.name, each, Target(most=64))
     edges.unlink()
 
 
 @pytest.mark.parametrize("name", FIRST_CALLS)
-def test_first_call_ever(name, tmp_path):
+def test_first_call_ever(ledger, name, tmp_path):
     """An empty cache, and a graph that is just large enough to need every threaded kernel."""
     script = f"""if True:
         import time, numpy as np, graphcore as gx
@@ -105,15 +91,16 @@ def test_first_call_ever(name, tmp_path):
     """
     seconds = float(python("-c", script, GRAPHCORE_CACHE_DIR=str(tmp_path)))
     assert any(tmp_path.iterdir())
-    ledger.note(f"first ever {name}, with construction", f"{seconds:.1f} s", "under 5 s")
+    ledger.put("The first call on a machine", name, "Seconds", seconds, Target(most=5))
 
 
 @pytest.mark.parametrize("command", ["pagerank", "components", "communities", "bfs --source 1"])
-def test_a_small_command(command, tmp_path):
+def test_a_small_command(ledger, command, tmp_path):
     (tmp_path / "bare.py").write_text(textwrap.dedent(BARE_PROCESS))
     gx.generators.uniform(4000, 50_000).edges.write_csv(tmp_path / "edges.csv")
     runs = [(tmp_path / "bare.py",), ("-m", "graphcore", *command.split(), tmp_path / "edges.csv")]
     assert [python(*run)[:3] for run in runs] == ["", "id,"]
     bare, whole = (least_time(lambda run=run: python(*run)) for run in runs)
-    measured = f"{whole:.2f} s, {whole / bare:.2f}x a bare Numba and Polars process"
-    ledger.note(f"`graphcore {command}` on a small file", measured, "at most 1.5x")
+    table, row = "A command on a small file", f"`{command}`"
+    ledger.put(table, row, "Seconds", whole)
+    ledger.put(table, row, "Over a bare process", whole / bare, Target(most=1.5))

@@ -1,5 +1,6 @@
 """From a file to a graph with its rows, against the peers' own readers."""
 
+import functools
 import json
 
 import igraph as ig
@@ -13,7 +14,7 @@ import scipy.io
 from scipy import sparse
 
 import graphcore as gx
-from bench.ledger import ledger
+from bench.ledger import Target
 from bench.timing import least_time
 
 # Few enough for NetworkX.
@@ -47,7 +48,7 @@ def fastest(peers, count):
 
 
 @pytest.mark.parametrize("ids", ["integer", "text"])
-def test_an_edge_list(work, ids, tmp_path):
+def test_an_edge_list(ledger, work, ids, tmp_path):
     path, is_text, count = str(tmp_path / "edges.txt"), ids == "text", len(work.src)
     edges = pl.DataFrame({"src": work.src, "dst": work.dst})
     if is_text:
@@ -62,15 +63,15 @@ def test_an_edge_list(work, ids, tmp_path):
         peers["igraph"] = lambda: ig.Graph.Read_Ncol(path, weights=False).ecount()
     assert ours(path) == count
     seconds, (peer, theirs) = least_time(lambda: ours(path)), fastest(peers, count)
-    target = "at least 3x" if is_text else "at least 4x"
-    ledger.ratio(f"best peer / text with {ids} ids to a graph", work.name, theirs / seconds, target)
-    ledger.note(f"{ids} ids of {work.name}", f"{seconds:.2f} s, {peer} {theirs:.2f} s")
+    enter, target = functools.partial(ledger.put, "An edge list"), Target(mean=3 if is_text else 4)
+    enter(f"Seconds, {ids} ids", work.name, seconds)
+    enter(f"Best peer / ours, {ids} ids", work.name, theirs / seconds, target, peer)
     gx.write(gx.read(path), native := tmp_path / "graph.gxg")
     parsing = least_time(lambda: gx.read(path))
     share = 100 * least_time(lambda: gx.read(native)) / parsing
-    ledger.ratio(f"opening a native file with {ids} ids, % of parsing", work.name, share, "under 2")
+    enter(f"Opening it as a native file, % of parsing, {ids} ids", work.name, share, Target(most=2))
     share = 100 * least_time(lambda: (gx.read(native).csr.indices, gx.read(native).index)) / parsing
-    ledger.ratio(f"with its {ids} ids and rows checked, % of parsing", work.name, share, "")
+    enter(f"The same with ids and rows checked, {ids} ids", work.name, share)
 
 
 def from_frame(read):
@@ -101,7 +102,7 @@ FORMATS = {
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("suffix", FORMATS)
-def test_a_format(suffix, tmp_path):
+def test_a_format(ledger, suffix, tmp_path):
     count = WORKBOOK_EDGES if suffix == "xlsx" else SOME_EDGES
     graph = gx.generators.planted_partition(count // 2500, 250, degree=20).simplify()
     weights = np.random.default_rng(0).integers(1, 256, graph.num_edges)
@@ -115,10 +116,9 @@ def test_a_format(suffix, tmp_path):
     peers["igraph"] = igraph and (lambda: igraph(str(path)).ecount())
     if suffix == "metis":
         peers["NetworKit"] = lambda: nk.readGraph(str(path), nk.Format.METIS).numberOfEdges()
-    ratios = [
-        f"{name} {fastest({name: call}, graph.num_edges)[1] / seconds:.1f}x"
-        for name, call in peers.items()
-        if call
-    ]
-    rate = f"{graph.num_edges / seconds / 1e6:.2f}M edges/s"
-    ledger.note(f"reading .{suffix}", "; ".join([rate, *ratios]), "NetworkX 2x; igraph 1x by line")
+    enter = functools.partial(ledger.put, "Reading", f".{suffix}")
+    enter("M edges/s", graph.num_edges / seconds / 1e6)
+    for name, call in peers.items():
+        if call:
+            ratio = fastest({name: call}, graph.num_edges)[1] / seconds
+            enter(f"{name} / ours", ratio, Target(2 if name == "NetworkX" else 1))

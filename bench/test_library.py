@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from bench import gap, workloads
-from bench.ledger import GAP, OURS, REPEAT, ledger
+from bench.ledger import GAP, OURS, REPEAT, Target
 from bench.peers import graphcore as ours
 from bench.test_algorithms import MODULES
 from bench.timing import best_time, least_time, timed
@@ -46,16 +46,16 @@ def shaped(request):
 
 
 @pytest.mark.parametrize(("job", "contender"), ENTRIES)
-def test_library_job(benchmark, shaped, job, contender):
+def test_library_job(ledger, benchmark, shaped, job, contender):
     work = shaped(*SHAPES[job])
     benchmark.group = f"{job} on {work.name}"
     if "answers" not in work.built or job not in work.built["answers"]:
         call, convert = getattr(ours, job)(work)
         work.built["answers"] = {job: convert(call())}
     seconds, answer, call = best_time(benchmark, lambda: getattr(MODULES[contender], job)(work))
-    ledger.record(job, work.name, contender, seconds)
+    ledger.race(job, work.name, contender, seconds, least=1)
     if contender == OURS:
-        ledger.record(job, work.name, REPEAT, least_time(call, 2))
+        ledger.race(job, work.name, REPEAT, least_time(call, 2), least=1)
     elif answer is not None:
         check(job, np.asarray(work.built["answers"][job]), np.asarray(answer))
 
@@ -73,16 +73,16 @@ def check(job, expected, answer):
 
 
 @pytest.mark.skipif("GAPBS_DIR" not in os.environ, reason="GAPBS_DIR is not set")
-def test_library_in_gap(shaped, tmp_path):
+def test_library_in_gap(ledger, shaped, tmp_path):
     work = shaped(PASSES, None)
     for job, seconds in gap.measure_library(work, tmp_path).items():
         assert seconds > 0
-        ledger.record(job, work.name, GAP, seconds)
+        ledger.race(job, work.name, GAP, seconds, least=1)
 
 
 @pytest.mark.skipif("GRAPHCORE_TEST_DATA" not in os.environ, reason="it needs the public data")
 @pytest.mark.parametrize("function", [nx.betweenness_centrality, nx.community.louvain_communities])
-def test_the_networkx_backend(function):
+def test_the_networkx_backend(ledger, function):
     path = Path(os.environ["GRAPHCORE_TEST_DATA"], "graphs", "facebook_combined.txt")
     graph, ours, theirs = nx.read_edgelist(path), [], []
 
@@ -103,4 +103,4 @@ def test_the_networkx_backend(function):
             scores = [nx.community.modularity(graph, own) for own in (found, expected)]
             assert scores[0] > scores[1] - 0.005
     ratio = sum(theirs) / sum(ours)
-    ledger.ratio("NetworkX / its backend, converting", function.__name__, ratio, "at least 20x")
+    ledger.put("NetworkX / our backend", function.__name__, "Facebook", ratio, Target(20))

@@ -8,20 +8,21 @@ import raphtory
 
 import graphcore as gx
 from bench.churn import Churn
-from bench.ledger import ledger
+from bench.ledger import Target, figure
 from bench.timing import least_time, timed
 from bench.workloads import generate
 
 APPLY_BATCH, TRACK_BATCH = 10_000, 1000
 # By name: the algorithm, its options, how many batches are timed, and the target.
 TRACKED = {
-    "components": (gx.connected_components, {}, 200, "at least 10x"),
-    "bfs": (gx.bfs, {"source": None}, 200, "at least 10x"),
-    "shortest_paths": (gx.shortest_paths, {"source": None}, 200, "at least 10x"),
-    "triangles": (gx.triangle_count, {}, 100, "at least 10x"),
-    "pagerank to 1e-6": (gx.pagerank, {}, 20, "at least 1x"),
-    "pagerank to 1e-4": (gx.pagerank, {"tolerance": 1e-4}, 50, "at least 4x"),
+    "components": (gx.connected_components, {}, 200, Target(10)),
+    "bfs": (gx.bfs, {"source": None}, 200, Target(10)),
+    "shortest_paths": (gx.shortest_paths, {"source": None}, 200, Target(10)),
+    "triangles": (gx.triangle_count, {}, 100, Target(10)),
+    "pagerank to 1e-6": (gx.pagerank, {}, 20, Target(1)),
+    "pagerank to 1e-4": (gx.pagerank, {"tolerance": 1e-4}, 50, Target(4)),
 }
+APPLYING, BATCH_TIMES = "Applying 10,000 changes", "Mean / 99th percentile of a batch (ms)"
 BATCH_SHARES = (1 / 1000, 1 / 100, 1 / 30, 1 / 10, 1 / 2)
 
 
@@ -54,10 +55,9 @@ def batch_times(apply, churn, size, count):
     return np.array(times[1:])
 
 
-def spread(times):
-    return (
-        f"mean {1e3 * times.mean():.3g} ms, 99th percentile {1e3 * np.percentile(times, 99):.3g} ms"
-    )
+def enter_spread(ledger, row, work, times):
+    slowest = f"/ {figure(1e3 * np.percentile(times, 99))}"
+    ledger.put(BATCH_TIMES, row, work.name, 1e3 * times.mean(), remark=slowest)
 
 
 def networkit_graph(churn):
@@ -73,18 +73,18 @@ def change_networkit(graph, new, gone):
     graph.addEdges((weight[0], (src, dst)) if weight else (src, dst))
 
 
-def test_apply(work):
+def test_apply(ledger, work):
     churn = Churn(work)
     live = gx.DynamicGraph(churn.graph())
     ours = batch_times(live.apply, churn, APPLY_BATCH, 200)
     size = 2 * min(APPLY_BATCH // 2, len(churn.absent))
-    rate = f"{size / ours.mean() / 1e6:.1f}M edges/s, {spread(ours)}"
-    ledger.note(f"apply {size:,} on {work.name}", rate)
+    ledger.put(APPLYING, "M edges/s", work.name, size / ours.mean() / 1e6)
+    enter_spread(ledger, "10,000 changes, nothing tracked", work, ours)
 
     graph = networkit_graph(churn)
     theirs = batch_times(lambda *batch: change_networkit(graph, *batch), churn, APPLY_BATCH, 50)
     assert graph.numberOfEdges() == live.num_edges
-    ledger.ratio("NetworKit / apply", work.name, theirs.mean() / ours.mean(), "at least 1x")
+    ledger.put(APPLYING, "NetworKit / ours", work.name, theirs.mean() / ours.mean(), Target(1))
 
     store = raphtory.Graph()
 
@@ -95,11 +95,11 @@ def test_apply(work):
 
     load(churn.table())
     theirs = batch_times(load, churn, APPLY_BATCH, 20)
-    ledger.ratio("Raphtory / apply", work.name, theirs.mean() / ours.mean(), "at least 10x")
+    ledger.put(APPLYING, "Raphtory / ours", work.name, theirs.mean() / ours.mean(), Target(10))
 
 
 @pytest.mark.parametrize("name", TRACKED)
-def test_tracking(work, name):
+def test_tracking(ledger, work, name):
     (algorithm, options), (*_, count, target) = job(name, work), TRACKED[name]
     churn = Churn(work, weighted=name == "shortest_paths")
     live = gx.DynamicGraph(churn.graph())
@@ -109,12 +109,12 @@ def test_tracking(work, name):
     error = np.abs(np.nan_to_num(tracked.result()) - np.nan_to_num(algorithm(graph, **options)))
     assert error.sum() <= (2 * options.get("tolerance", 1e-6) if algorithm is gx.pagerank else 0)
     static = least_time(lambda: algorithm(graph, **options))
-    ledger.ratio(f"static / tracked {name}", work.name, static / times.mean(), target)
-    ledger.note(f"tracked {name} on {work.name}", spread(times))
+    ledger.put("A static run / a tracked batch", name, work.name, static / times.mean(), target)
+    enter_spread(ledger, name, work, times)
 
 
 @pytest.mark.parametrize("name", ["components", "shortest_paths", "pagerank to 1e-6"])
-def test_any_batch_size(work, name):
+def test_any_batch_size(ledger, work, name):
     (algorithm, options), worst = job(name, work), 0
     for share in BATCH_SHARES:
         size = max(2, int(share * len(work.src)))
@@ -129,11 +129,12 @@ def test_any_batch_size(work, name):
             timed(lambda: algorithm(graph, **options), static)  # noqa: B023
         assert live.num_edges == graph.num_edges
         worst = max(worst, sum(ours) / sum(static))
-    ledger.ratio(f"tracked {name} / rebuilding, worst size", work.name, worst, "at most 1.5x")
+    table = "Tracking / rebuilding and running again, at the worst batch size"
+    ledger.put(table, name, work.name, worst, Target(most=1.5))
 
 
 @pytest.mark.parametrize("name", ["components", "bfs", "shortest_paths"])
-def test_networkit_dynamic(work, name):
+def test_networkit_dynamic(ledger, work, name):
     if work.name == "road":
         pytest.skip("its components did not finish there in fifteen minutes")
     churn, source = Churn(work, weighted=name == "shortest_paths"), work.sources[0]
@@ -165,7 +166,5 @@ def test_networkit_dynamic(work, name):
     else:
         agrees = np.array_equal(np.minimum(peer.getDistances(), 1e300), np.minimum(expected, 1e300))
     assert graph.numberOfEdges() == len(churn.present)
-    verdict = "" if agrees else ", with another answer than a static run"
-    ledger.note(
-        f"NetworKit's dynamic {name} on {work.name}", f"{1e3 * times.mean():.3g} ms{verdict}"
-    )
+    verdict = "" if agrees else "(its answer differs from a static run's)"
+    ledger.put(BATCH_TIMES, f"NetworKit's {name}", work.name, 1e3 * times.mean(), remark=verdict)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import graphcore as gx
-from bench.ledger import OURS, ledger
+from bench.ledger import OURS
 from bench.timing import best_time
 
 GROUPS = 1000
@@ -183,7 +183,7 @@ ENTRIES = [
 
 
 @pytest.mark.parametrize(("name", "library"), ENTRIES)
-def test_operator(benchmark, work, name, library):
+def test_operator(ledger, benchmark, work, name, library):
     x = work.once(Inputs)
     own = work.once(calls_for)[name]
     expected = usable(own()).num_edges
@@ -198,7 +198,7 @@ def test_operator(benchmark, work, name, library):
     benchmark.group = f"{name} on {work.name}"
     seconds, edges, _ = best_time(benchmark, prepare)
     assert edges == expected
-    ledger.record(name, work.name, library, seconds)
+    ledger.race(name, work.name, library, seconds)
 
 
 def calls_for(work):

@@ -5,16 +5,17 @@ import pytest
 from scipy.sparse import csgraph
 
 import graphcore as gx
-from bench.ledger import ledger
+from bench.ledger import Target
 from bench.peers import ITERATIONS
 from bench.peers import graphcore as ours
 from bench.peers import scipy as scipy_peer
-from bench.test_end_to_end import python
+from bench.processes import python
 from bench.timing import least_time
 from examples import rank_and_components, shortest_paths
 from graphcore.graph.weights import AUTO, resolve_weights
 from graphcore.kernels.reduce import Sum, reduce_values
 
+RATIO = "Ratio of times"
 NEW_PROGRAMS = {
     "aggregate_messages": "gx.aggregate_messages(g, lambda t: t.src.id * t.edge.weight)",
     "gather_sum_apply": "paths.as_gather_sum_apply(g, 0)",
@@ -27,7 +28,7 @@ def repeat_time(call):
     return least_time(call), result
 
 
-def test_aggregate_messages(work):
+def test_aggregate_messages(ledger, work):
     x, matrix = np.random.default_rng(0).random(work.n), work.once(scipy_peer.weighted_matrix)
     g = ours.fresh(work, weighted=True).with_vertex_columns(x=x)
     tiles, weights = g.csr.tiling.tiles, resolve_weights(g, AUTO).in_tiles(g.csr)
@@ -37,32 +38,30 @@ def test_aggregate_messages(work):
     built_in, _ = repeat_time(lambda: reduce_values(tiles, Sum(), x, weights))
     peer, expected = repeat_time(lambda: matrix @ x)
     np.testing.assert_allclose(total, expected)
-    ledger.ratio(
-        "aggregate_messages / built-in reduction", work.name, program / built_in, "at most 1.2x"
-    )
-    ledger.ratio(
-        "SciPy's A @ x / aggregate_messages", work.name, peer / program, "mean at least 2x"
-    )
+    ratio = program / built_in
+    ledger.put(RATIO, "`aggregate_messages` / built-in", work.name, ratio, Target(most=1.2))
+    ratio = peer / program
+    ledger.put(RATIO, "SciPy's `A @ x` / `aggregate_messages`", work.name, ratio, Target(mean=2))
 
 
-def test_pagerank(work):
+def test_pagerank(ledger, work):
     g = ours.fresh(work)
     built_in, expected = repeat_time(lambda: gx.pagerank(g, iterations=ITERATIONS))
     for name, target, program, error in (
         (
             "gather_sum_apply",
-            "at most 1.5x",
+            Target(most=1.5),
             rank_and_components.pagerank_by_gathering,
             2 * 0.85**ITERATIONS,
         ),
-        ("pregel", "at most 4x", rank_and_components.pagerank_by_supersteps, 1e-12),
+        ("pregel", Target(most=4), rank_and_components.pagerank_by_supersteps, 1e-12),
     ):
         seconds, rank = repeat_time(lambda program=program: program(g, ITERATIONS))
         assert np.abs(rank - expected).sum() < error
-        ledger.ratio(f"PageRank by {name} / built-in", work.name, seconds / built_in, target)
+        ledger.put(RATIO, f"PageRank by `{name}` / built-in", work.name, seconds / built_in, target)
 
 
-def test_shortest_paths(work):
+def test_shortest_paths(ledger, work):
     if work.name == "road" and work.n > 10**5:
         pytest.skip("thousands of synchronous rounds are the wrong method for a road network")
     g, matrix, source = (
@@ -81,11 +80,11 @@ def test_shortest_paths(work):
     for name, program in programs.items():
         seconds, distances = repeat_time(program)
         np.testing.assert_array_equal(distances, expected)
-        ledger.ratio(f"SciPy's Dijkstra / paths by {name}", work.name, peer / seconds, "above 1x")
+        ledger.put(RATIO, f"SciPy's Dijkstra / `{name}`", work.name, peer / seconds, Target(1))
 
 
 @pytest.mark.parametrize("name", NEW_PROGRAMS)
-def test_compiling_a_new_program(name):
+def test_compiling_a_new_program(ledger, name):
     """The first program of a process, which also pays for loading Numba's compiler."""
     script = f"""if True:
         import time, graphcore as gx, examples.shortest_paths as paths
@@ -97,4 +96,4 @@ def test_compiling_a_new_program(name):
     """
     seconds = min(float(python("-c", script)) for _ in range(2))
     assert seconds > 0
-    ledger.note(f"first call of a new program in {name}", f"{seconds:.1f} s", "about 1 s")
+    ledger.put("Compiling a new program", f"`{name}`", "Seconds", seconds)

@@ -1,5 +1,6 @@
 """Cypher against Ladybug, and against the same questions in DuckDB's SQL."""
 
+import functools
 import os
 import re
 from pathlib import Path
@@ -12,11 +13,12 @@ from polars.testing import assert_frame_equal
 
 import graphcore as gx
 from bench import social
-from bench.ledger import ledger
+from bench.ledger import Target
 from bench.timing import least_time, timed
 
 # A quick query is repeated so often, within the usual budget of time.
 ROUNDS = 30
+RATIO = "Ratio of times"
 TYPES = {pl.Int64: "INT64", pl.String: "STRING"}
 
 
@@ -79,17 +81,13 @@ def engines(network):
     return [load(network) for load in (in_graphcore, in_ladybug, in_duckdb)]
 
 
-def test_from_tables_to_a_first_answer(network):
+def test_from_tables_to_a_first_answer(ledger, network):
     question = social.QUESTIONS["three hops from one"]
     in_graphcore(network)(question, network.parameters)
     ours = least_time(lambda: in_graphcore(network)(question, network.parameters))
     theirs = least_time(lambda: in_ladybug(network))
-    ledger.ratio(
-        "Ladybug's load / tables to a first answer", network.name, theirs / ours, "at least 5x"
-    )
-    ledger.note(
-        f"tables to a first answer on {network.name}",
-        f"{ours:.3f} s, Ladybug's load {theirs:.3f} s",
+    ledger.put(
+        RATIO, "Ladybug's load / tables to a first answer", network.name, theirs / ours, Target(5)
     )
 
 
@@ -99,7 +97,7 @@ def comparable(frame):
 
 
 @pytest.mark.parametrize("name", social.QUESTIONS)
-def test_a_query(network, engines, name):
+def test_a_query(ledger, network, engines, name):
     calls = [lambda ask=ask: ask(social.QUESTIONS[name], network.parameters) for ask in engines]
     firsts = []
     answers = [comparable(timed(call, firsts)) for call in calls]
@@ -109,13 +107,9 @@ def test_a_query(network, engines, name):
         first if first > 10 else least_time(call, ROUNDS)
         for call, first in zip(calls, firsts, strict=True)
     )
-    for peer, seconds, target in zip(("Ladybug", "DuckDB"), peers, (3, 2), strict=True):
-        ledger.ratio(
-            f"{peer} / ours on {network.name}", name, seconds / ours, f"at least {target}x"
-        )
-    times = ", ".join(f"{1000 * own:.2f}" for own in (ours, *peers))
-    ledger.note(
-        f"{name} on {network.name}: ours, Ladybug, DuckDB (ms)",
-        f"{times}; {min(peers) / ours:.2f}x the better",
-        "at least 0.67x",
-    )
+    for peer, seconds, least in zip(("Ladybug", "DuckDB"), peers, (3, 2), strict=True):
+        ledger.put(RATIO, f"{peer} / ours, mean", network.name, seconds / ours, Target(least))
+    enter = functools.partial(ledger.put, f"On {network.name}", name)
+    for engine, seconds in zip(("Ours", "Ladybug", "DuckDB"), (ours, *peers), strict=True):
+        enter(f"{engine} (ms)", 1e3 * seconds)
+    enter("Better peer / ours", min(peers) / ours, Target(0.67))

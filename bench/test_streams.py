@@ -15,12 +15,17 @@ import polars as pl
 import pytest
 
 import graphcore as gx
-from bench.ledger import ledger
-from bench.test_end_to_end import python
+from bench.ledger import Target
+from bench.processes import python
 from bench.timing import least_time
 
 BATCHES, LINES, WORDS_A_LINE, VOCABULARY, WINDOW = 20, 100_000, 10, 50_000, 5
 SOAK_MINUTES = 10
+
+
+@pytest.fixture
+def enter(ledger):
+    return lambda what, *result: ledger.put("Measure", what, "Result", *result)
 
 
 @pytest.fixture(scope="module")
@@ -52,17 +57,15 @@ def bare_loop(texts):
     return counts
 
 
-def test_word_count_against_a_bare_loop(texts):
+def test_word_count_against_a_bare_loop(enter, texts):
     assert dict(ours(texts).rows()) == dict(bare_loop(texts).rows())
     seconds, bare = (least_time(lambda run=run: run(texts)) for run in (ours, bare_loop))
-    ledger.note(
-        "windowed word count", f"{BATCHES * LINES * WORDS_A_LINE / seconds / 1e6:.1f}M words/s"
-    )
-    ledger.note("word count / a bare Polars loop", f"{seconds / bare:.2f}x", "at most 1.3x")
+    enter("Windowed word count, M words/s", BATCHES * LINES * WORDS_A_LINE / seconds / 1e6)
+    enter("Its time / a bare Polars loop's", seconds / bare, Target(most=1.3))
 
 
 @pytest.mark.skipif(not shutil.which("java"), reason="Spark needs Java")
-def test_word_count_against_spark(texts, monkeypatch):
+def test_word_count_against_spark(enter, texts, monkeypatch):
     from pyspark import SparkConf, SparkContext
     from pyspark.streaming import StreamingContext
 
@@ -93,13 +96,10 @@ def test_word_count_against_spark(texts, monkeypatch):
     # Its first batches warm it up.
     theirs = (moments[-1][1] - moments[WINDOW - 1][1]) / (BATCHES - WINDOW)
     ratio = theirs * BATCHES / least_time(lambda: ours(texts))
-    rate = LINES * WORDS_A_LINE / theirs / 1e6
-    ledger.note(
-        "PySpark's DStreams / word count", f"{ratio:.1f}x ({rate:.2f}M words/s)", "at least 10x"
-    )
+    enter("PySpark's DStreams / word count", ratio, Target(10))
 
 
-def test_overhead_of_a_batch(tmp_path):
+def test_overhead_of_a_batch(enter, tmp_path):
     tables = [pl.DataFrame({"line": ["a b"]})] * 1000
 
     def passing(**options):
@@ -109,13 +109,9 @@ def test_overhead_of_a_batch(tmp_path):
         assert context.metrics.height == len(tables)
 
     extra = least_time(lambda: ours(tables)) - least_time(lambda: bare_loop(tables))
-    ledger.note("a batch from source to output", f"{least_time(passing):.3f} ms", "under 1 ms")
-    ledger.note(
-        "a tiny batch of the word count, over the bare loop", f"{extra:.3f} ms", "under 1 ms"
-    )
-    ledger.note(
-        "a batch with a checkpoint", f"{least_time(lambda: passing(checkpoint=tmp_path), 1):.2f} ms"
-    )
+    enter("A tiny batch from source to output, ms", least_time(passing), Target(most=1))
+    enter("A tiny batch of the word count, ms over the bare loop", extra, Target(most=1))
+    enter("A tiny batch with a checkpoint, ms", least_time(lambda: passing(checkpoint=tmp_path), 1))
 
 
 SENDER = """
@@ -124,7 +120,7 @@ socket.socket(fileno=int(sys.argv[1])).accept()[0].sendfile(open(sys.argv[2], "r
 """
 
 
-def test_socket_to_tracked_components(work, tmp_path):
+def test_socket_to_tracked_components(ledger, work, tmp_path):
     path, count = tmp_path / "edges.txt", len(work.src)
     pl.DataFrame({"src": work.src, "dst": work.dst}).write_csv(
         path, separator=" ", include_header=False
@@ -148,22 +144,15 @@ def test_socket_to_tracked_components(work, tmp_path):
         )
 
     seconds = min(least_time(lambda i=i: receive(tmp_path / str(i)), 1) for i in range(2))
-    ledger.ratio(
-        "socket to components with checkpoints, M edges/s",
-        work.name,
-        count / seconds / 1e6,
-        "at least 1",
-    )
+    table = "From a socket to tracked components, with checkpoints"
+    ledger.put(table, work.name, "M edges/s", count / seconds / 1e6, Target(1))
 
 
 @pytest.mark.skipif(not Path("/proc/self/statm").exists(), reason="needs Linux")
-def test_soak(tmp_path):
+def test_soak(enter, tmp_path):
     minutes = os.environ.get("GRAPHCORE_SOAK_MINUTES", SOAK_MINUTES)
     rows, *pages = map(int, python("-m", "bench.soak", tmp_path, minutes).split())
     fifth = len(pages) // 5
     early, late = np.median(pages[fifth : 2 * fifth]), np.median(pages[-fifth:])
     assert rows > 0
-    sizes = (
-        f"{late / early:.3f}, at {late * os.sysconf('SC_PAGESIZE') / 1e6:.0f} MB and {rows:,} rows"
-    )
-    ledger.note(f"memory in the last fifth of {minutes} minutes / the second", sizes, "1")
+    enter(f"Memory in the last fifth of {minutes} minutes / in the second", late / early)

@@ -9,9 +9,9 @@ import pytest
 import raphtory
 
 import graphcore as gx
-from bench.ledger import ledger
+from bench.ledger import Target
 from bench.peers import LAST_CHANGE
-from bench.test_end_to_end import python
+from bench.processes import python
 from bench.timing import least_time, timed
 
 DAY, DAYS, MAX_ROWS = 86_400, 30, 300_000
@@ -32,7 +32,7 @@ LONG_STREAM = """if True:
 """
 
 
-def compare(name, edges):
+def compare(ledger, name, edges):
     """Windows of a week, a day apart. Our time includes sorting the rows; theirs has no loading."""
     edges = edges.with_columns(pl.col("t") - pl.col("t").min())
     stream, store = gx.streaming.replay(gx.Graph.from_tables(edges)), raphtory.Graph()
@@ -53,23 +53,25 @@ def compare(name, edges):
     found, seconds = ours(), []
     for view, parts, ranks in timed(theirs, seconds)[::10]:
         assert found.get(view.end.t, (0, 0)) == (len(parts.groups(["component_id"])), len(ranks))
-    ledger.ratio("Raphtory / sliding windows", name, seconds[0] / least_time(ours), "at least 20x")
+    ledger.put("Windows", name, "Raphtory / ours", seconds[0] / least_time(ours), Target(20))
 
 
-def test_sliding_windows(work):
+def test_sliding_windows(ledger, work):
     times = np.random.default_rng(0).integers(0, DAYS * DAY, len(work.src))
-    compare(work.name, pl.DataFrame({"src": work.src, "dst": work.dst, "t": times})[:MAX_ROWS])
+    compare(
+        ledger, work.name, pl.DataFrame({"src": work.src, "dst": work.dst, "t": times})[:MAX_ROWS]
+    )
 
 
 @pytest.mark.skipif("GRAPHCORE_TEST_DATA" not in os.environ, reason="needs the public data")
 @pytest.mark.parametrize("name", ["CollegeMsg", "email-Eu-core-temporal"])
-def test_sliding_windows_on_public_data(name):
+def test_sliding_windows_on_public_data(ledger, name):
     path = Path(os.environ["GRAPHCORE_TEST_DATA"], "temporal", f"{name}.txt.gz")
-    compare(name, gx.read(path, columns=["t"]).edges)
+    compare(ledger, name, gx.read(path, columns=["t"]).edges)
 
 
 @pytest.mark.skipif(not Path("/proc/self/statm").exists(), reason="needs Linux")
-def test_memory_with_ever_new_ids():
+def test_memory_with_ever_new_ids(ledger):
     early, late = map(int, python("-c", LONG_STREAM).split())
     assert early > 0
-    ledger.note("memory after 10,000 slides / after 2,000", f"{late / early:.3f}", "1")
+    ledger.put("With ever-new ids", "After 10,000 slides / after 2,000", "Memory", late / early)
