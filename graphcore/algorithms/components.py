@@ -1,7 +1,8 @@
 """Connected components by Afforest (Sutton, Ben-Nun and Barak, 2018).
 
 Linking each vertex to just two neighbours already forms most of the largest component. Edges
-inside it can then be skipped, and in most graphs those are nearly all of them.
+inside it can then be skipped, and in most graphs those are nearly all of them. The first link
+needs no search: a vertex takes the lowest of a few neighbours as its parent.
 """
 
 import numpy as np
@@ -18,7 +19,7 @@ from graphcore.kernels.threads import Share, claims, parallel
 from graphcore.kernels.union_find import find_root, link, number_sets
 from graphcore.progress import progress_bar
 
-_SAMPLED_NEIGHBORS = 2
+_COMPARED_NEIGHBORS = 4
 _SAMPLED_VERTICES = 255
 # A multiple of 64, so that each word of a bitmap belongs to one thread.
 _GRAIN = 1 << 13
@@ -46,9 +47,10 @@ def connected_components(graph: Graph, *, progress: bool = False) -> VertexValue
     {'a': 0, 'b': 1, 'c': 0, 'd': 1}
     """
     n, rows = graph.num_vertices, graph.csr.rows
-    parent, in_largest = np.arange(n, dtype=np.int32), empty_bitmap(n)
+    parent, in_largest = np.empty(n, np.int32), empty_bitmap(n)
     with progress_bar(progress, "Components") as report:
-        parallel(_link_samples, n, rows, parent, grain=_GRAIN, work=4 * n)
+        parallel(_hook, n, rows, parent, grain=_GRAIN)
+        parallel(_link_last, n, rows, parent, grain=_GRAIN, work=4 * n)
         report(0.5)
         if n:
             parallel(_mark_set, n, parent, _commonest_root(parent), in_largest, grain=_GRAIN)
@@ -73,14 +75,28 @@ def _replace_by_roots(parent: Vertices, vertices: Vertices) -> None:
 
 
 @kernel
-def _link_samples(share: Share, rows: Rows, parent: Vertices) -> None:
+def _hook(share: Share, rows: Rows, parent: Vertices) -> None:
     for _, lo, hi in claims(share):
         for u in range(lo, hi):
-            if u + _LOOKAHEAD < hi:
-                prefetch(rows.indices, rows.starts[u + _LOOKAHEAD])
-            start = rows.starts[u]
-            for slot in range(start, min(start + _SAMPLED_NEIGHBORS, rows.ends[u])):
-                link(parent, u, rows.indices[slot])
+            prefetch(rows.indices, rows.starts[min(u + _LOOKAHEAD, hi - 1)])
+            start, last, low = rows.starts[u], rows.ends[u] - 1, u
+            if start <= last:
+                for i in range(_COMPARED_NEIGHBORS):
+                    low = min(low, rows.indices[min(start + i, last)])
+            # Only in this thread's own chunk is a lower vertex sure to have its parent.
+            parent[u] = low
+            parent[u] = low if low < lo else parent[low]
+
+
+@kernel
+def _link_last(share: Share, rows: Rows, parent: Vertices) -> None:
+    for _, lo, hi in claims(share):
+        for u in range(lo, hi):
+            prefetch(rows.indices, rows.ends[min(u + _LOOKAHEAD, hi - 1)])
+            if rows.ends[u] > rows.starts[u]:
+                v = rows.indices[rows.ends[u] - 1]
+                if parent[u] != parent[v]:
+                    link(parent, u, v)
 
 
 @kernel
@@ -99,7 +115,7 @@ def _link_rest(
             inside = has_bit(in_largest, u)
             # An undirected edge that leaves the largest set is also in the row of its other end.
             if directed or not inside:
-                for slot in range(rows.starts[u] + _SAMPLED_NEIGHBORS, rows.ends[u]):
+                for slot in range(rows.starts[u], rows.ends[u] - 1):
                     v = rows.indices[slot]
-                    if not (inside and has_bit(in_largest, v)):
+                    if not (inside and has_bit(in_largest, v)) and parent[u] != parent[v]:
                         link(parent, u, v)

@@ -36,7 +36,7 @@ def number_sets(parent: Vertices) -> int:
     count = 0
     for v in range(len(parent)):
         # A parent is lower than its child, so it already holds its number.
-        is_root = parent[v] == v
-        parent[v] = count if is_root else parent[parent[v]]
-        count += is_root
+        above, parent[v] = parent[v], count
+        parent[v] = parent[above]
+        count += above == v
     return count
