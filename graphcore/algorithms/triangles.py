@@ -14,6 +14,7 @@ from graphcore.kernels.arrays import Array, Offsets, Vertices
 from graphcore.kernels.compile import kernel
 from graphcore.kernels.distinct import distinct_rows
 from graphcore.kernels.grouping import Grouping
+from graphcore.kernels.intrinsics import prefetch
 from graphcore.kernels.numbering import take
 from graphcore.kernels.rows import Rows, longest_row
 from graphcore.kernels.threads import Share, claims, parallel, workers_for
@@ -99,7 +100,7 @@ def _links_among_neighbors(graph: Graph, *, directed: bool, progress: bool) -> O
     arcs = np.empty(len(src) if directed else 0, np.uint8)
     work = len(src) * max(1, (most if rank is None else longest_row(rows)) // 4)
     workers = workers_for(work)
-    marks, counts = np.zeros((workers, n), np.uint8), np.zeros((workers, n), np.int64)
+    marks, counts = np.zeros((workers, n), np.int32), np.zeros((workers, n), np.int64)
     if directed:
         ways = grouping.arrange((src < dst).view(np.uint8) + np.uint8(1))
         job = (given, ways, rows, marks, arcs)
@@ -138,7 +139,11 @@ def _count_arcs(
 
 @kernel
 def _count(share: Share, rows: Rows, arcs: Array | None, marks: Vertices, counts: Offsets) -> None:
-    """Credit each corner of each triangle with the arcs of the side that faces it."""
+    """Credit each corner of each triangle with the arcs of the side that faces it.
+
+    A neighbour's mark has the arcs to it in two bits, and above them what it has been credited.
+    Every third corner is then handled alike, without a branch that could not be predicted.
+    """
     marked, own = marks[share.worker], counts[share.worker]
     for _, lo, hi in claims(share):
         for u in range(lo, hi):
@@ -147,16 +152,22 @@ def _count(share: Share, rows: Rows, arcs: Array | None, marks: Vertices, counts
                 continue
             for slot in range(start, end):
                 marked[rows.indices[slot]] = 1 if arcs is None else arcs[slot]
+                prefetch(rows.indices, rows.starts[rows.indices[slot]])
             for slot in range(start, end):
                 v, at_v = rows.indices[slot], 0
                 for other in range(rows.starts[v], rows.ends[v]):
-                    w = rows.indices[other]
-                    if marked[w]:
-                        at_v += marked[w]
-                        own[w] += 1 if arcs is None else arcs[slot]
-                        at_u += 1 if arcs is None else arcs[other]
-                if at_v:
-                    own[v] += at_v
+                    mark = marked[rows.indices[other]]
+                    at_v += mark & 3
+                    if arcs is None:
+                        marked[rows.indices[other]] = mark + 4 * (mark & 3)
+                    else:
+                        marked[rows.indices[other]] = mark + 4 * (mark > 0) * arcs[slot]
+                        at_u += (mark > 0) * arcs[other]
+                at_u += at_v if arcs is None else 0
+                marked[v] += 4 * at_v
             own[u] += at_u
             for slot in range(start, end):
-                marked[rows.indices[slot]] = 0
+                v = rows.indices[slot]
+                if at_u:
+                    own[v] += marked[v] >> 2
+                marked[v] = 0
