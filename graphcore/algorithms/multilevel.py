@@ -18,7 +18,7 @@ from graphcore.errors import InputError
 from graphcore.graph.graph import Graph
 from graphcore.graph.values import VertexValues
 from graphcore.graph.weights import WeightLike, Weights, resolve_weights
-from graphcore.kernels.arrays import Array, Floats, Offsets, Vertices, offsets_of, read_only
+from graphcore.kernels.arrays import Array, Flags, Floats, Offsets, Vertices, offsets_of, read_only
 from graphcore.kernels.compile import kernel
 from graphcore.kernels.grouping import Grouping
 from graphcore.kernels.numbering import take
@@ -38,6 +38,8 @@ from graphcore.progress import Report, progress_bar
 # A level's moves end after a round that raises modularity by less than this.
 _MIN_MODULARITY_GAIN = 1e-4
 _CHUNKS = 256
+# Vertices without edges are set aside where there are so many, and they are a third of the level.
+_MANY_ISOLATED = 1 << 10
 
 
 class Method(NamedTuple):
@@ -83,9 +85,9 @@ def optimise(
     with progress_bar(progress, method.name) as report:
         for done in range(iterations):
             this_run = functools.partial(_report_part, report, done, iterations)
-            labels, top = _climb(method, level, labels, random, rules, this_run)
+            labels, top, aside = _climb(method, level, labels, random, rules, this_run)
     between = float(row_sums(top.rows, top.weights).sum()) / 2
-    expected = float(penalty(1, (top.strengths**2).sum())) / 2
+    expected = float(penalty(1, sum((own**2).sum() for own in (top.strengths, *aside)))) / 2
     score = (total - between - expected) / total if total else 0.0
     return as_partition(graph, labels, modularity=score, weight=weights.name)
 
@@ -137,27 +139,56 @@ def _climb(
     random: np.random.Generator,
     rules: Rules,
     report: Report,
-) -> tuple[Vertices, Level]:
-    """Contract until nothing merges. Give each first-level vertex's top vertex, and the top."""
-    steps: list[Vertices] = []
-    first_size = len(level.rows.indices)
+) -> tuple[Vertices, Level, list[Array]]:
+    """Contract until nothing merges, and give each first-level vertex's community.
+
+    The communities are the vertices of the top level, and those set aside, whose strengths follow.
+    """
+    steps: list[tuple[Vertices, int]] = []
+    first_size, is_first, aside = len(level.rows.indices), True, []
     while True:
+        isolated = level.rows.starts == level.rows.ends
+        if (count := int(np.count_nonzero(isolated))) >= max(_MANY_ISOLATED, len(labels) // 3):
+            aside.append(level.strengths[isolated])
+            level, labels, places = _without(isolated, level, labels)
+            steps.append((places, count))
         n = len(labels)
         move_vertices(level, labels, random, rules)
         parts, count = method.split(level, labels, numbered(labels, 2 * n))
         # The first level is contracted even if nothing merged, to be rid of its loops.
-        if count == n and (steps or not n):
+        if count == n and not (is_first and n):
             break
         members = members_of(parts, count)
-        level = _contract(level, parts, members)
-        steps.append(parts)
+        level, is_first = _contract(level, parts, members), False
+        steps.append((parts, 0))
         inherited = take(labels, members.vertices[members.indptr[:-1]])
         labels = inherited if method.keeps_communities else np.arange(count, dtype=np.int32)
         report(1 - len(level.rows.indices) / max(first_size, 1) / (1 + len(steps)))
     labels = np.arange(n, dtype=np.int32)
-    for parts in reversed(steps):
-        labels = take(labels, parts)
-    return labels, level
+    for parts, count in reversed(steps):
+        labels, n = (
+            take(np.append(labels, np.arange(n, n + count, dtype=np.int32)), parts),
+            n + count,
+        )
+    return labels, level, aside
+
+
+def _without(isolated: Flags, level: Level, labels: Vertices) -> tuple[Level, Vertices, Vertices]:
+    """Drop some vertices that have no edges. Give every vertex's new place, with theirs last."""
+    kept, places = np.flatnonzero(~isolated), np.empty(len(labels), np.int32)
+    places[kept], places[isolated] = np.arange(len(kept)), np.arange(len(kept), len(labels))
+    rows = Rows(level.rows.starts[kept], level.rows.ends[kept], np.empty_like(level.rows.indices))
+    parallel(_rename, len(kept), level.rows.indices, places, rows, work=len(rows.indices))
+    numbered(labels := labels[kept], len(places))
+    return Level(rows, level.weights, level.strengths[kept]), labels, places
+
+
+@kernel
+def _rename(share: Share, indices: Vertices, places: Vertices, rows: Rows) -> None:
+    for _, lo, hi in claims(share):
+        for u in range(lo, hi):
+            for slot in range(rows.starts[u], rows.ends[u]):
+                rows.indices[slot] = places[indices[slot]]
 
 
 def _contract(level: Level, parts: Vertices, members: Members) -> Level:

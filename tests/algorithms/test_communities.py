@@ -176,3 +176,21 @@ def test_text_labels_are_kept():
         gx.label_propagation(g, initial={1: "red"}, fixed=[2])
     with pytest.raises(gx.InputError, match="no community for 4"):
         gx.modularity(g, labels)
+
+
+@pytest.mark.parametrize("method", [gx.louvain, gx.leiden])
+@pytest.mark.parametrize("directed", [False, True])
+def test_vertices_that_are_set_aside_keep_their_communities(method, directed):
+    """Isolated vertices leave at the first level, and the triangles once they are contracted."""
+    planted = gx.generators.planted_partition(8, 50, seed=1).topology
+    corners = 400 + np.arange(6000)
+    src = np.concatenate([planted.src, corners])
+    dst = np.concatenate([planted.dst, corners - (corners - 400) % 3 + (corners - 399) % 3])
+    place = np.random.default_rng(0).permutation(20_000)
+    g = gx.Graph.from_edges(place[src], place[dst], num_vertices=20_000, directed=directed)
+    found, parts = method(g), gx.connected_components(g)
+    assert found.info["modularity"] == pytest.approx(gx.modularity(g, found))
+    small = np.bincount(parts)[parts] <= 3
+    pairs = np.unique([found[small], parts[small]], axis=1).shape[1]
+    assert pairs == len(set(found[small])) == 2000 + 13_600
+    assert not set(found[small]) & set(found[~small])
