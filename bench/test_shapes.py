@@ -47,7 +47,8 @@ def measure(name, shape, m):
     """Give the nanoseconds and the peak bytes for each edge, on fresh graphs."""
     call = JOBS[name] or Call(lambda _: built(shape, m))
     size, times, peak = m if call.linear else m // SHRINK, [], 0
-    while len(times) < 3 and sum(times) < 0.3:
+    # A second round, unless the first was long, since a new shape may need a new kernel.
+    while not times or (len(times) < 2 and times[0] < 2.5) or (len(times) < 3 and sum(times) < 0.2):
         graph = built(shape, size, call.directed)
         run = functools.partial(
             timed, functools.partial(call.ours, graph, *call.given(graph)), times

@@ -63,7 +63,7 @@ class MalformedRecordError(InputError):
 
 
 class ServiceError(GraphError, ConnectionError):
-    """A server cannot be reached, or refuses what a stream asks of it."""
+    """A server cannot be reached, or refuses what a stream or a data source asks of it."""
 
 
 class CycleError(InputError):
@@ -152,7 +152,7 @@ class TimeLimitError(GraphError, TimeoutError):
 
 
 class QueryWarning(UserWarning):
-    """A query names a label, type or property that the graph does not have."""
+    """A query names a label, type or property that the graph lacks, or compares unlike types."""
 
 
 def needs_collecting(what: str) -> InputTypeError:

@@ -6,8 +6,7 @@ from typing import Annotated, Any, TypeVar, cast
 
 import polars as pl
 
-from graphcore.errors import InputTypeError, refuse_partitioned
-from graphcore.graph.graph import Graph
+from graphcore.graph.graph import Graph, require_graph
 from graphcore.kernels.arrays import Array
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -32,14 +31,8 @@ def algorithm(function: Function) -> Function:
     """Make a function the form for `Graph`. Its ``register`` adds forms for other types."""
 
     @functools.singledispatch
-    def forms(graph: object, *_: Any, **__: Any) -> Any:
-        refuse_partitioned(graph, function.__name__)
-        raise InputTypeError(
-            f"{function.__name__} needs a graphcore Graph, not {type(graph).__name__}; "
-            "build one with gx.read or gx.Graph.from_edges, from_tables or from_scipy"
-        )
-
-    forms.register(Graph, function)
+    def forms(graph: object, *args: Any, **options: Any) -> Any:
+        return function(require_graph(graph, function.__name__), *args, **options)
 
     @functools.wraps(function)
     def dispatch(graph: object, *args: Any, **options: Any) -> Any:

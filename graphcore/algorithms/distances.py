@@ -15,7 +15,7 @@ from graphcore.graph.index import Key, VertexIndex
 from graphcore.graph.topology import Topology
 from graphcore.graph.values import VertexValues, select
 from graphcore.graph.weights import Weights
-from graphcore.kernels.arrays import Flags, Floats, Offsets, Vertices
+from graphcore.kernels.arrays import Flags, Floats, Offsets, Vertices, distinct
 from graphcore.kernels.compile import kernel
 from graphcore.kernels.frontier import UNREACHED
 from graphcore.kernels.rows import Rows, weight_at
@@ -33,7 +33,7 @@ class Search(NamedTuple):
 def locate_sources(graph: Graph, source: Any) -> Vertices:
     """Give the distinct positions of one source or many."""
     positions = select(source, graph.index, "source")
-    return positions if len(positions) == 1 else np.unique(positions)
+    return positions if len(positions) == 1 else distinct(positions)
 
 
 class Distances(VertexValues):

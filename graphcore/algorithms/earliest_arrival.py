@@ -11,6 +11,7 @@ from graphcore.algorithms.distances import locate_sources
 from graphcore.algorithms.edge_times import as_ticks, edge_times
 from graphcore.errors import InputError, InputTypeError
 from graphcore.graph.graph import Graph
+from graphcore.graph.tables import stable_order
 from graphcore.kernels.arrays import Array, Vertices
 from graphcore.kernels.compile import kernel
 from graphcore.kernels.heaps import UNSEEN, Heap, empty_heaps, heap_at, lower, settle
@@ -53,8 +54,11 @@ def earliest_arrival(
     lands = leaves if arrival is None else edge_times(graph, arrival)
     if leaves.dtype.is_temporal() != lands.dtype.is_temporal():
         raise InputTypeError(f"{time!r} is {leaves.dtype}, but {arrival!r} is {lands.dtype}")
-    both = pl.concat([own.to_frame("t") for own in (leaves, lands)], how="vertical_relaxed")["t"]
-    leaves, lands = both[: graph.num_edges], both[graph.num_edges :]
+    if leaves.dtype != lands.dtype:
+        both = pl.concat([own.to_frame("t") for own in (leaves, lands)], how="vertical_relaxed")[
+            "t"
+        ]
+        leaves, lands = both[: graph.num_edges], both[graph.num_edges :]
     if (backward := lands < leaves).any():
         edge = graph.parts.describe_edge(backward.arg_max() or 0)
         raise InputError(f"{edge} arrives before it leaves")
@@ -78,11 +82,9 @@ def earliest_arrival(
     reached[sources] = -np.inf if reached.dtype.kind == "f" else _EARLIEST
     heaps = empty_heaps(1, n, reached.dtype)
     size = _arrive(graph.csr.rows, departures, arrivals, sources, heaps, reached, order)
-    order = order[len(sources) : size]
-    order = order[np.lexsort((order, reached[order]))]
-    return graph.index.frame(order).with_columns(
-        arrival=pl.Series(reached[order]).cast(lands.dtype)
-    )
+    order = np.sort(order[len(sources) : size])
+    order = order[stable_order(reached[order])]
+    return graph.index.frame(order).hstack([pl.Series("arrival", reached[order]).cast(lands.dtype)])
 
 
 @kernel

@@ -24,9 +24,11 @@ def edge_times(graph: Graph, name: str) -> pl.Series:
         )
     if not times.dtype.is_temporal():
         times = times.cast(pl.Int64 if times.dtype.is_integer() else pl.Float64)
-    missing = ~times.is_finite().fill_null(False) if times.dtype.is_float() else times.is_null()
-    if missing.any():
-        raise InputError(f"{graph.parts.describe_edge(missing.arg_max() or 0)} has no {name!r}")
+    # NumPy shows a null as NaN.
+    if times.null_count() or times.dtype.is_float():
+        missing = ~np.isfinite(times.to_physical().to_numpy())
+        if missing.any():
+            raise InputError(f"{graph.parts.describe_edge(int(missing.argmax()))} has no {name!r}")
     return times
 
 

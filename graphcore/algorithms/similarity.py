@@ -138,8 +138,10 @@ def _measure(graph: Graph, measure: str, direction: str) -> tuple[Floats, bool]:
 
 
 def _table(graph: Graph, src: Array, dst: Array, scores: Floats, measure: str) -> pl.DataFrame:
-    column = pl.Series(scores.astype(np.int64) if measure == "common_neighbors" else scores)
-    return graph.index.pairs(src, dst).with_columns(similarity=column)
+    column = pl.Series(
+        "similarity", scores.astype(np.int64) if measure == "common_neighbors" else scores
+    )
+    return graph.index.pairs(src, dst).hstack([column])
 
 
 @inline

@@ -4,11 +4,11 @@ The lightest few edges join most vertices. Edges inside a tree are then dropped,
 """
 
 import numpy as np
-import polars as pl
 
 from graphcore.algorithms.dispatch import EdgeSubset, algorithm
 from graphcore.arguments import flag
 from graphcore.graph.graph import Graph
+from graphcore.graph.tables import stable_order
 from graphcore.graph.weights import AUTO, WeightLike, resolve_lengths
 from graphcore.kernels.arrays import Array, Flags, Vertices
 from graphcore.kernels.compile import kernel
@@ -21,7 +21,7 @@ _SAMPLES = 1000
 
 @algorithm
 def minimum_spanning_forest(
-    graph: Graph, *, weight: WeightLike = AUTO, maximum: bool = False
+    graph: Graph, *, maximum: bool = False, weight: WeightLike = AUTO
 ) -> EdgeSubset:
     """Keep the lightest edges that hold each component together, ignoring direction.
 
@@ -52,9 +52,7 @@ def minimum_spanning_forest(
     shares = (8, 4, 2) if m > 2 * graph.num_vertices + _SAMPLES else ()
     for bound in [*(sample[len(sample) // own] for own in shares), np.inf] if len(weights) else ():
         edges = np.flatnonzero(is_open & (weights <= bound))
-        by_weight = pl.DataFrame({"edge": edges, "weight": take(weights, edges)})
-        edges = by_weight.sort("weight", maintain_order=True)["edge"].to_numpy(writable=True)
-        _join(src, dst, edges, parent, chosen)
+        _join(src, dst, take(edges, stable_order(take(weights, edges))), parent, chosen)
         if bound < np.inf:
             _flatten(parent)
             parallel(_close_inner_edges, m, src, dst, parent, is_open)

@@ -10,7 +10,7 @@ from graphcore.algorithms.edge_times import as_ticks, edge_times, length_in_tick
 from graphcore.arguments import whole_number
 from graphcore.errors import TooLargeError
 from graphcore.graph.graph import Graph
-from graphcore.graph.tables import beside, rename_reserved
+from graphcore.graph.tables import beside, rename_reserved, rows_at, stable_order, without
 from graphcore.kernels.adjacency import Adjacency
 from graphcore.kernels.arrays import Flags, Offsets, offsets_of
 from graphcore.kernels.compile import kernel
@@ -27,7 +27,7 @@ def temporal_cycles(
     *,
     time: str = "time",
     within: Any = None,
-    limit: int = 10_000_000,
+    max_cycles: int = 10_000_000,
 ) -> Annotated[pl.DataFrame, Yields("cycle", "step", "src", "dst")]:
     """List the cycles of two or more edges in which each edge is later than the one before.
 
@@ -42,7 +42,7 @@ def temporal_cycles(
         The edge column with the times: numbers, dates or datetimes.
     within : number or timedelta, optional
         The longest time from the first edge to the last.
-    limit : int
+    max_cycles : int
         Raise `TooLargeError` if there are more cycles than this.
 
     Returns
@@ -58,10 +58,8 @@ def temporal_cycles(
     [(0, 0, 'a', 'b', 1), (0, 1, 'b', 'a', 2)]
     """
     n, longest = graph.num_vertices, whole_number("max_length", max_length, 2, _LONGEST_CYCLE)
-    times, limit = edge_times(graph, time), whole_number("limit", limit)
-    by_time = (
-        times.to_frame("t").with_row_index().sort("t", maintain_order=True)["index"].to_numpy()
-    )
+    times, max_cycles = edge_times(graph, time), whole_number("max_cycles", max_cycles)
+    by_time = stable_order(as_ticks(times))
     ticks = as_ticks(times)[by_time]
     # From here on a time is its place in that order, and equal times share the last of theirs.
     moments = ticks.searchsorted(ticks, "right")
@@ -84,21 +82,21 @@ def temporal_cycles(
     found = np.zeros((workers, 8), np.int64)
 
     def run(offsets: Offsets, slots: Offsets) -> None:
-        job = (timed, *scratch, limit, found, counts, offsets, slots)
+        job = (timed, *scratch, max_cycles, found, counts, offsets, slots)
         parallel(_list_cycles, n, *job, grain=16, work=work, workers=workers)
 
     run(counts[:0], np.empty((0, longest), np.int64))
-    if counts.sum() > limit:
+    if counts.sum() > max_cycles:
         raise TooLargeError(
-            f"there are more than {limit:,} cycles; pass a smaller max_length or within, "
-            "or a larger limit"
+            f"there are more than {max_cycles:,} cycles; pass a smaller max_length or within, "
+            "or a larger max_cycles"
         )
     slots, found[:] = np.full((counts.sum(), longest), -1), 0
     run(offsets_of(counts), slots)
     cycle, step = np.nonzero(slots >= 0)
     slots = slots[cycle, step]
     ends = graph.index.pairs(out.row_of_slots()[slots], out.indices[slots])
-    properties = graph.edges.drop(ends.columns).gather(by_time[out.edge_ids[slots]])
+    properties = rows_at(without(graph.edges, *ends.columns), by_time[out.edge_ids[slots]])
     return beside(
         pl.DataFrame({"cycle": cycle, "step": step}),
         ends,
@@ -123,7 +121,7 @@ def _list_cycles(
     all_closing: Offsets,
     all_on_path: Flags,
     paths: Offsets,
-    limit: int,
+    max_cycles: int,
     found: Offsets,
     counts: Offsets,
     offsets: Offsets,
@@ -140,7 +138,7 @@ def _list_cycles(
             for slot in range(timed.back.starts[root], timed.back.ends[root]):
                 last = closing[timed.back.indices[slot]] = timed.back_moments[slot]
             path[0] = rows.starts[root] - 1
-            while depth >= 0 and found[w, 0] <= limit:
+            while depth >= 0 and found[w, 0] <= max_cycles:
                 u = rows.indices[path[depth - 1]] if depth else root
                 slot = path[depth] = path[depth] + 1
                 deadline = min(last, timed.deadlines[path[0]]) if depth else last

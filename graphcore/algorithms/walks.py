@@ -103,11 +103,10 @@ def random_walks(
     walks[:, 0] = np.tile(starts, repeats)
     key = int(np.random.default_rng(whole_number("seed", seed)).integers(1 << 62))
     parallel(_walk, count, steps, key, walks, grain=64, work=8 * walks.size)
-    row = pl.int_range(walks.size)
-    table = pl.select(walk=row // width, step=row % width)
+    numbers, reached = np.indices(walks.shape).reshape(2, -1), walks.ravel()
     if (walks[:, -1] == _ENDED).any():
-        table, walks = table.filter(walks.ravel() != _ENDED), walks[walks != _ENDED]
-    return table.hstack(graph.index.frame(walks.ravel()))
+        numbers, reached = numbers.compress(reached != _ENDED, 1), reached[reached != _ENDED]
+    return pl.DataFrame({"walk": numbers[0], "step": numbers[1]}).hstack(graph.index.frame(reached))
 
 
 @kernel

@@ -15,9 +15,8 @@ from graphcore.cypher.results import Result
 from graphcore.cypher.storage.graphs import graph_of
 from graphcore.cypher.storage.store import Store
 from graphcore.errors import InputError, InputTypeError, NotFoundError
-from graphcore.graph.graph import Graph
+from graphcore.graph.graph import Graph, require_graph
 from graphcore.graph.schema import Schema
-from graphcore.interop.tables import checked
 
 
 class Session:
@@ -133,7 +132,7 @@ class Session:
         (['session.pair'], 1)
         """
         place = self._catalog.vacant(name, "graph", replaces=replace)
-        place.source.store(place.name, checked(graph))
+        place.source.store(place.name, require_graph(graph))
 
     def drop(self, name: str) -> None:
         """Remove a graph, if it is there."""
@@ -141,7 +140,7 @@ class Session:
         if place.name in place.source.names():
             place.source.drop(place.name)
 
-    def query(self, text: str, parameters: Mapping[str, Any] | None = None) -> Any:
+    def query(self, text: str, params: Mapping[str, Any] | None = None) -> Any:
         """Run a statement, and give a Polars frame or, after ``RETURN GRAPH``, a `Graph`.
 
         A parameter that stands for a graph is a name or a `Graph`.
@@ -152,10 +151,10 @@ class Session:
         >>> gx.Session().query("FROM $g MATCH (n) RETURN count(n)", {"g": pair}).item()
         2
         """
-        result = self.run(text, parameters)
+        result = self.run(text, params)
         return result.graph or result.to_frame()
 
-    def run(self, text: str, parameters: Mapping[str, Any] | None = None) -> Result:
+    def run(self, text: str, params: Mapping[str, Any] | None = None) -> Result:
         """Run a statement, and give its exact values and what it changed.
 
         Examples
@@ -173,8 +172,8 @@ class Session:
             return returned
 
         def run_on(graph: Store) -> Result:
-            find = Finder(self._catalog, run_view).within({} if parameters is None else parameters)
-            return statements.run(statement, graph, parameters, limits, find)
+            find = Finder(self._catalog, run_view).within({} if params is None else params)
+            return statements.run(statement, graph, params, limits, find)
 
         if statement.command:
             self._obey(statement.command, lambda: run_on(self._working))
@@ -193,7 +192,7 @@ class Session:
             if command.stored == "view":
                 place.source.store_view(place.name, view_text(command))
             else:
-                place.source.store(place.name, checked(run().graph))
+                place.source.store(place.name, require_graph(run().graph))
         elif command.stored == "graph":
             self.drop(command.name)
         elif (place := self._catalog.place(command.name)).name in place.source.views():

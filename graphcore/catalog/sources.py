@@ -4,9 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 
 from graphcore.errors import InputError
-from graphcore.graph.graph import Graph
+from graphcore.graph.graph import Graph, require_graph
 from graphcore.graph.schema import Schema
-from graphcore.interop.tables import checked
 
 
 class Source(ABC):
@@ -91,7 +90,7 @@ class MemorySource(Source):
 
     def store(self, name: str, graph: Graph) -> None:
         # Under each name it is a graph of its own, whose elements equal those of no other.
-        self._graphs[name] = checked(graph).derived(graph.parts)
+        self._graphs[name] = require_graph(graph).derived(graph.parts)
 
     def drop(self, name: str) -> None:
         del self._graphs[name]

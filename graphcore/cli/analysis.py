@@ -58,7 +58,7 @@ def info(graph: "Graph", output: Output = None) -> None:
 
     from graphcore.graph.weights import default_weight
 
-    describe_input(graph, default_weight(graph))
+    describe_input(graph, default_weight(graph.edge_columns))
     degrees, sizes = graph.degrees(), part_sizes(gx.connected_components(graph))["size"]
     facts = {
         "vertices": graph.num_vertices,

@@ -45,7 +45,7 @@ def draw(
     seed: Annotated[int, typer.Option(help="For another layout.")] = 0,
 ) -> None:
     """Draw a graph, as an image or as one page with pan, zoom, hover and search."""
-    from graphcore.interop.tables import library
+    from graphcore.extras import library
     from graphcore.store.atomic import replacing
 
     describe_input(graph, None)

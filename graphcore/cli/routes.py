@@ -112,7 +112,7 @@ def temporal_cycles(
     output: Output = None,
     time: Time = "time",
     within: Annotated[str | None, typer.Option(help="A number, or a duration as 24h.")] = None,
-    limit: Annotated[int, typer.Option(help="Refuse more cycles than this.")] = 10_000_000,
+    max_cycles: Annotated[int, typer.Option(help="Refuse more cycles than this.")] = 10_000_000,
 ) -> None:
     """List the cycles in which each edge is later than the one before."""
     import numpy as np
@@ -123,7 +123,10 @@ def temporal_cycles(
     length = within and _parsed(within, int, float)
     if isinstance(length, str):
         length = np.timedelta64(nanoseconds(length, "--within"), "ns")
-    emit_rows(gx.temporal_cycles(graph, max_length, time=time, within=length, limit=limit), output)
+    emit_rows(
+        gx.temporal_cycles(graph, max_length, time=time, within=length, max_cycles=max_cycles),
+        output,
+    )
 
 
 def _parse_vertices(graph: "Graph", texts: list[str] | None) -> list[Any] | None:

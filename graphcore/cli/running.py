@@ -45,7 +45,7 @@ def run(
     from graphcore.graph.weights import default_weight
     from graphcore.programs.native.capture import Captured
 
-    describe_input(graph, default_weight(model_of(graph)))
+    describe_input(graph, default_weight(model_of(graph).edge_columns))
     file, _, name = program.rpartition(":")
     if not file:
         raise InputError(f"name the program as FILE.py:FUNCTION, not {program!r}")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from graphcore.cypher.advice import nearest
+from graphcore.advice import nearest
 from graphcore.cypher.faults import missing_parameter
 from graphcore.cypher.values.columns import Column, Lists, Maps, repeated
 from graphcore.cypher.values.inspecting import has_elements
@@ -24,7 +24,7 @@ def bound(
     if parameters is None:
         parameters = {}
     if not isinstance(parameters, Mapping):
-        raise InputTypeError(f"parameters must be a dict, not {type(parameters).__name__}")
+        raise InputTypeError(f"params must be a dict, not {type(parameters).__name__}")
     given = {}
     for name, at in used.items():
         if name in parameters:

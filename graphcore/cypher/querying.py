@@ -14,7 +14,7 @@ from graphcore.graph.graph import Graph
 def query(
     graph: Graph,
     text: str,
-    parameters: Mapping[str, Any] | None = None,
+    params: Mapping[str, Any] | None = None,
     *,
     procedures: Mapping[str, Procedure] | None = None,
     time_limit: float | None = None,
@@ -29,7 +29,7 @@ def query(
     ----------
     graph : Graph
     text : str
-    parameters : dict, optional
+    params : dict, optional
         The value of each ``$name``. An array is a list, and a table is a list of maps.
     procedures : dict, optional
         Your own `Procedure` objects by name, for ``CALL``. Every algorithm is there already.
@@ -76,6 +76,6 @@ def query(
             "only a gx.Session has a catalog; use session.query", "NoCatalog", kind="SemanticError"
         )
     limits = budget.Budget(time_limit, memory_limit)
-    result = run(statement, store, parameters, limits)
+    result = run(statement, store, params, limits)
     with budget.within(limits):
         return result.graph or result.to_frame()

@@ -24,7 +24,7 @@ from graphcore.distributed.arguments import chosen, per_vertex
 from graphcore.distributed.graph import PartitionedGraph
 from graphcore.distributed.iteration import Iteration, Stage, Turn
 from graphcore.distributed.sites import Part, Shard
-from graphcore.distributed.tasks import Each, Mail, Plan, Sent, paired
+from graphcore.distributed.tasks import Each, Mail, Memory, Plan, Sent, paired
 from graphcore.distributed.values import PartitionedValues
 from graphcore.errors import InputError
 from graphcore.graph.values import VertexValues
@@ -34,8 +34,6 @@ from graphcore.kernels.compile import kernel
 from graphcore.kernels.numbering import take
 from graphcore.kernels.reduce import Sum, reduce_values
 from graphcore.programs.checkpoints import digest
-
-Memory = dict[str, Any]
 
 
 class _Job(NamedTuple):
@@ -116,8 +114,7 @@ class _Walk:
                 graph, sites.each(_scaled, graph.layout.shards, ranks, total), info
             )
 
-        found: PartitionedValues = self._run.finish(read)
-        return found
+        return self._run.finish(read)
 
 
 start_walk.register(PartitionedGraph, _Walk)

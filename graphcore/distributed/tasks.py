@@ -16,8 +16,8 @@ from typing import Any
 import polars as pl
 
 from graphcore.errors import GraphError, ProgramError, ServiceError
+from graphcore.extras import library
 from graphcore.graph.values import VertexValues
-from graphcore.interop.tables import library
 from graphcore.kernels.arrays import Flags
 from graphcore.kernels.threads import on_this_thread
 

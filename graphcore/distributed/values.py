@@ -12,7 +12,8 @@ from graphcore.distributed.sites import Shard, edgeless, ids_of, together
 from graphcore.distributed.tasks import Each
 from graphcore.errors import FileError, InputError, InputTypeError, NotFoundError, needs_collecting
 from graphcore.graph.index import VertexIndex
-from graphcore.graph.values import Received, VertexValues
+from graphcore.graph.received import Received
+from graphcore.graph.values import VertexValues
 from graphcore.io.tables import write_table
 from graphcore.kernels.arrays import Array, Offsets
 from graphcore.programs.results import Fields

@@ -21,6 +21,7 @@ from graphcore.graph.tables import (
     frame_of,
     rename_reserved,
     require_column,
+    without,
 )
 from graphcore.graph.topology import Topology
 from graphcore.kernels.arrays import MAX_VERTICES, Vertices
@@ -208,7 +209,7 @@ def _vertex_table(table: TableLike, id_name: str, labels: Labels) -> _VertexTabl
     frame = as_frame(table, where)
     require_column(frame.columns, id_name, where, "; name the id column with id=")
     ids = Ids.from_column(as_id_column(frame[id_name], f"{id_name!r} of {where}"), where)
-    return _VertexTable(labels, ids, rename_reserved(frame.drop(id_name), ["id"]))
+    return _VertexTable(labels, ids, rename_reserved(without(frame, id_name), ["id"]))
 
 
 def _edge_table(
@@ -222,7 +223,9 @@ def _edge_table(
         frame = frame.filter(~(is_blank(frame[src]) | is_blank(frame[dst])))
     names = {name: f"the column {name!r}{place}" for name in (src, dst)}
     first, second = (_End(text, as_id_column(frame[name], text), 0) for name, text in names.items())
-    return _EdgeTable(None, first, second, rename_reserved(frame.drop(src, dst), ["src", "dst"]))
+    return _EdgeTable(
+        None, first, second, rename_reserved(without(frame, src, dst), ["src", "dst"])
+    )
 
 
 def _assemble(vertices: list[_VertexTable], edges: list[_EdgeTable], rules: Rules) -> Parts:

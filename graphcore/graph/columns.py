@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from graphcore.errors import InputError, UnknownColumnError
-from graphcore.graph.tables import as_series, frame_of, rows_at, stack
+from graphcore.graph.tables import as_series, frame_of, rows_at, stack, without
 from graphcore.kernels.arrays import Array
 
 
@@ -25,7 +25,7 @@ class Properties(NamedTuple):
         """Give some columns, or all, as one table."""
         if names is None:
             return stack(self.tables)
-        return stack([table.drop(set(table.columns) - set(names)) for table in self.tables])
+        return stack([without(table, *set(table.columns) - set(names)) for table in self.tables])
 
     def column(self, name: str) -> pl.Series:
         """Give one column, with nulls for the tables that lack it."""
@@ -55,7 +55,7 @@ class Properties(NamedTuple):
 
     def without(self, names: Sequence[str]) -> "Properties":
         """Drop some columns from whichever tables have them."""
-        return Properties(tuple(table.drop(names, strict=False) for table in self.tables))
+        return Properties(tuple(without(table, *names) for table in self.tables))
 
     def with_columns(self, columns: Sequence[pl.Series]) -> "Properties":
         """Add or replace columns that span all the tables."""

@@ -1,18 +1,19 @@
 """The immutable property graph."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
-from graphcore.errors import InputError, InputTypeError
+from graphcore.errors import InputTypeError, refuse_partitioned
 from graphcore.graph import building, matrices
-from graphcore.graph.columns import Properties, evaluate, refuse_reserved
+from graphcore.graph.columns import Properties
 from graphcore.graph.display import ROWS_SHOWN, html_table
 from graphcore.graph.index import Key, VertexIndex
 from graphcore.graph.operators import (
+    annotating,
     directions,
     editing,
     joining,
@@ -27,19 +28,13 @@ from graphcore.graph.schema import Schema, schema_of
 from graphcore.graph.tables import (
     ColumnLike,
     TableLike,
-    as_series,
     beside,
-    frame_of,
-    has_own_index,
-    rename_reserved,
-    require_column,
+    keyed,
 )
 from graphcore.graph.topology import Topology
-from graphcore.graph.values import VertexValues, align
 from graphcore.graph.weights import AUTO, WeightLike, resolve_weights
 from graphcore.kernels.adjacency import Adjacency
-from graphcore.kernels.arrays import Array, Floats
-from graphcore.kernels.rows import row_sums
+from graphcore.kernels.arrays import Array
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -311,7 +306,7 @@ class Graph:
         >>> gx.Graph.from_edges([2], [1]).with_vertex_columns(size=[5, 6]).vertices.rows()
         [(1, 5), (2, 6)]
         """
-        return _keyed(self.index.frame(), self.vertex_properties.frame())
+        return keyed(self.index.frame(), self.vertex_properties.frame())
 
     @property
     def edges(self) -> pl.DataFrame:
@@ -324,7 +319,7 @@ class Graph:
         >>> gx.Graph.from_edges([2, 1], [1, 1], weight=[0.5, 2.0]).edges.rows()
         [(2, 1, 0.5), (1, 1, 2.0)]
         """
-        return _keyed(self.parts.edge_keys(), self.edge_properties.frame())
+        return keyed(self.parts.edge_keys(), self.edge_properties.frame())
 
     @property
     def triplets(self) -> pl.DataFrame:
@@ -336,7 +331,7 @@ class Graph:
         >>> g.triplets.to_dicts()
         [{'src': 'a', 'dst': 'b', 'src.age': 30, 'dst.age': 40}]
         """
-        return _keyed(self.edges, self._end_columns(None))
+        return keyed(self.edges, annotating.end_columns(self, None))
 
     @property
     def vertex_tables(self) -> dict[str, pl.DataFrame]:
@@ -369,153 +364,12 @@ class Graph:
         """
         return schema_of(self.parts)
 
-    def _end_columns(self, wanted: Sequence[str] | None) -> pl.DataFrame:
-        columns = [
-            self.vertex_properties.column(name).gather(ends).alias(f"{side}.{name}")
-            for side, ends in (("src", self.topology.src), ("dst", self.topology.dst))
-            for name in self.vertex_columns
-            if wanted is None or f"{side}.{name}" in wanted
-        ]
-        return frame_of(columns, self.num_edges)
-
-    def _edge_view(self, expression: pl.Expr) -> pl.DataFrame:
-        """Give as little of the triplets as an expression reads."""
-        names = expression.meta.root_names()
-        view = _keyed(self.edge_properties.frame(), self._end_columns(names))
-        if expression.meta.has_multiple_outputs() or not set(names) <= set(view.columns):
-            return self.triplets
-        return view
-
-    def per_vertex(self, value: Any, name: str) -> pl.Series:
-        """Make a vertex column from `VertexValues`, an array, a dict, an expression or a scalar."""
-        if isinstance(value, VertexValues):
-            value = align(value, self.index, name)
-        elif isinstance(value, Mapping) or self.index.is_by_id(value):
-            ids, values = (
-                (list(value), list(value.values()))
-                if isinstance(value, Mapping)
-                else (value.index, value)
-            )
-            rows = np.full(self.num_vertices, len(value))
-            rows[self.index.locate_all(ids)] = np.arange(len(value))
-            return as_series(values, name).extend_constant(None, 1).gather(rows)
-        return evaluate(value, name, self.num_vertices, "vertices", lambda _: self.vertices)
-
-    def vertex_numbers(self, value: Any, name: str, *, absent: float = np.nan) -> Floats:
-        """Make floats from a column name or as `per_vertex` does; a dict may leave ids `absent`."""
-        series = self.per_vertex(pl.col(value) if isinstance(value, str) else value, name)
-        if not (series.dtype.is_numeric() or series.dtype in (pl.Boolean, pl.Null)):
-            raise InputTypeError(f"{name} must be numbers, not {series.dtype}")
-        numbers = series.cast(pl.Float64)
-        by_id = isinstance(value, Mapping) or self.index.is_by_id(value)
-        return (numbers.fill_null(absent) if by_id else numbers).to_numpy()
-
-    def per_edge(self, value: Any, name: str) -> pl.Series:
-        """Make an edge column from an array, an expression on the triplets, or a scalar."""
-        if isinstance(value, VertexValues):
-            raise InputTypeError(f"{name} needs a value for each edge, but got VertexValues")
-        if has_own_index(value):
-            raise InputError(
-                f"{name} is a pandas series in another order; pass it in edge order, as an array"
-            )
-        return evaluate(value, name, self.num_edges, "edges", self._edge_view)
-
-    def with_vertex_columns(self, /, **columns: Any) -> "Graph":
-        """Give a graph with vertex columns added or replaced. All else is shared.
-
-        Parameters
-        ----------
-        **columns
-            `VertexValues` (aligned by id), arrays (by position), dicts (by id, null elsewhere),
-            Polars expressions on `vertices`, or scalars.
-
-        Examples
-        --------
-        >>> g = gx.Graph.from_edges(["a"], ["b"])
-        >>> g.with_vertex_columns(out=g.degrees("out"), city={"b": "Oslo"}).vertices.rows()
-        [('a', 1, None), ('b', 0, 'Oslo')]
-        """
-        refuse_reserved(columns, ("id", "label") if self.index.labelled else ("id",))
-        added = [self.per_vertex(value, name) for name, value in columns.items()]
-        return self.derived(
-            self.parts._replace(vertices=self.vertex_properties.with_columns(added))
-        )
-
-    def with_edge_columns(self, /, **columns: Any) -> "Graph":
-        """Give a graph with edge columns added or replaced. All else is shared.
-
-        Parameters
-        ----------
-        **columns
-            Arrays (in edge order), Polars expressions on `triplets`, or scalars.
-
-        Examples
-        --------
-        >>> g = gx.Graph.from_edges(["a"], ["b"], miles=[500])
-        >>> g.with_edge_columns(weight=1 / pl.col("miles")).edges.rows()
-        [('a', 'b', 500, 0.002)]
-        """
-        refuse_reserved(columns, ("src", "dst", "type") if any(self.edge_types) else ("src", "dst"))
-        added = [self.per_edge(value, name) for name, value in columns.items()]
-        graph = self.derived(self.parts._replace(edges=self.edge_properties.with_columns(added)))
-        graph.edge_layouts = {k: v for k, v in self.edge_layouts.items() if k[0] not in columns}
-        return graph
-
-    def drop_columns(self, *, vertices: Sequence[str] = (), edges: Sequence[str] = ()) -> "Graph":
-        """Give a graph without some vertex or edge columns.
-
-        Examples
-        --------
-        >>> gx.Graph.from_edges([1], [2], weight=[5]).drop_columns(edges=["weight"]).edge_columns
-        []
-        """
-        parts = self.parts
-        for kind, names in (("vertices", vertices), ("edges", edges)):
-            properties = getattr(parts, kind)
-            listed = [names] if isinstance(names, str) else names
-            if dropped := [
-                require_column(properties.names, name, f"the {kind}") for name in listed
-            ]:
-                parts = parts._replace(**{kind: properties.without(dropped)})
-        return self.derived(parts)
-
-    def degrees(self, direction: str = "both", *, weight: WeightLike = None) -> VertexValues:
-        """Count the edges at each vertex. Parallel edges each count, and a loop has two ends.
-
-        Parameters
-        ----------
-        direction : {"both", "out", "in"}
-            All are the same in an undirected graph.
-        weight : str, array_like or expression, optional
-            Add up this instead of counting.
-
-        Examples
-        --------
-        >>> gx.Graph.from_edges(["a", "a"], ["a", "b"], directed=False).degrees().to_dict()
-        {'a': 3, 'b': 1}
-        """
-        adjacency, weights = self.topology.along(direction), resolve_weights(self, weight)
-        if weights.column is None:
-            return VertexValues.on(self.index, np.diff(adjacency.indptr), "degree", weight=None)
-        sums = row_sums(adjacency.rows, weights.in_rows(adjacency))
-        return VertexValues.on(self.index, sums, "degree", weight=weights.name)
-
-    def neighbors(self, vertex: Key, direction: str = "out") -> Array:
-        """Give the distinct neighbours of a vertex as ids, in vertex order.
-
-        Parameters
-        ----------
-        vertex : id
-        direction : {"out", "in", "both"}
-
-        Examples
-        --------
-        >>> gx.Graph.from_edges([1, 1, 1, 4], [3, 2, 3, 1]).neighbors(1).tolist()
-        [2, 3]
-        """
-        u, rows = self.index.locate(vertex), self.topology.along(direction).rows
-        return self.index.keys(np.unique(rows.indices[rows.starts[u] : rows.ends[u]]))
-
+    per_vertex = annotating.per_vertex
+    vertex_numbers = annotating.vertex_numbers
+    per_edge = annotating.per_edge
+    with_vertex_columns = annotating.with_vertex_columns
+    with_edge_columns = annotating.with_edge_columns
+    drop_columns = annotating.drop_columns
     filter_vertices = selecting.filter_vertices
     filter_edges = selecting.filter_edges
     subgraph = selecting.subgraph
@@ -537,6 +391,8 @@ class Graph:
     mask = sets.mask
     join_vertices = joining.join_vertices
     join_edges = joining.join_edges
+    degrees = neighborhoods.degrees
+    neighbors = neighborhoods.neighbors
     reduce_neighbors = neighborhoods.reduce_neighbors
     reduce_edges = neighborhoods.reduce_edges
     collect_neighbors = neighborhoods.collect_neighbors
@@ -553,11 +409,19 @@ class Graph:
         n, m, src, dst = self.num_vertices, self.num_edges, self.topology.src, self.topology.dst
         ids = self.index.frame(np.arange(min(n, ROWS_SHOWN)))
         ends = self.index.pairs(src[:ROWS_SHOWN], dst[:ROWS_SHOWN])
-        vertices = _keyed(ids, self.vertex_properties.frame().head(ROWS_SHOWN))
-        edges = _keyed(ends, self.edge_properties.frame().head(ROWS_SHOWN))
+        vertices = keyed(ids, self.vertex_properties.frame().head(ROWS_SHOWN))
+        edges = keyed(ends, self.edge_properties.frame().head(ROWS_SHOWN))
         outline = f"Graph: {self.parts.describe()}"
         return html_table(outline, vertices, n) + html_table("Edges", edges, m)
 
 
-def _keyed(keys: pl.DataFrame, properties: pl.DataFrame) -> pl.DataFrame:
-    return beside(keys, rename_reserved(properties, keys.columns))
+def require_graph(graph: object, what: str = "this") -> Graph:
+    """Refuse anything but a local `Graph`."""
+    if not isinstance(graph, Graph):
+        refuse_partitioned(graph, what)
+        kind = f"{type(graph).__module__}.{type(graph).__name__}".removeprefix("builtins.")
+        raise InputTypeError(
+            f"{what} needs a graphcore Graph, not {kind}; "
+            "build one with gx.read or gx.Graph.from_edges, from_tables or from_scipy"
+        )
+    return graph

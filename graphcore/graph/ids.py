@@ -81,7 +81,7 @@ def is_blank(series: pl.Series) -> pl.Series:
         return series.is_nan().fill_null(True)
     if series.dtype == pl.String or isinstance(series.dtype, pl.Categorical | pl.Enum):
         return (series.cast(pl.String) == "").fill_null(True)
-    return series.is_null()
+    return series.is_null() if series.null_count() else pl.Series(np.zeros(len(series), bool))
 
 
 def _same_type(columns: dict[str, IdColumn]) -> list[IdColumn]:

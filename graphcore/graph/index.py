@@ -114,7 +114,7 @@ class VertexIndex:
 
     def is_one_key(self, value: object) -> bool:
         """Tell one key from a collection of keys."""
-        if self._is_pair(value) or isinstance(value, str | bytes):
+        if isinstance(value, str | bytes | int) or self._is_pair(value):
             return True
         return not isinstance(value, Iterable) or getattr(value, "ndim", 1) == 0
 
@@ -189,6 +189,20 @@ class VertexIndex:
                 positions[other.offsets[theirs] : other.offsets[theirs + 1]] = found
         return positions
 
+    def find_same(self, other: "VertexIndex", what: str) -> Vertices:
+        """Do as `find_all` does, for an index that must have the same vertices."""
+        positions = self.find_all(other)
+        if positions.min(initial=0) == MISSING:
+            odd = other.key(positions.argmin())
+        elif len(self) != len(other):
+            odd = self.key(other.find_all(self).argmin())
+        else:
+            return positions
+        raise InputError(
+            f"{what} comes from a graph with other ids ({odd!r} is in only one of them); "
+            "use .reindex(g, fill=...) to match them"
+        )
+
     def find_rows(self, ids: pl.Series, labels: pl.Series | str | None) -> Vertices:
         """Give the position of each row's id, or `MISSING`. Labels tell the tables apart."""
         if labels is None and len(self.ids) > 1:
@@ -196,20 +210,22 @@ class VertexIndex:
                 f"the graph has several labels; say which the ids in {ids.name!r} have, "
                 "with label= or a column label, src_label or dst_label"
             )
-        positions, filled = np.full(len(ids), MISSING, np.int32), ~is_blank(ids)
+        positions, filled = np.full(len(ids), MISSING, np.int32), ~is_blank(ids).to_numpy()
         for label in labels.drop_nulls().unique() if isinstance(labels, pl.Series) else [labels]:
             tables = [0] if label is None else self.tables_with(str(label))
             tables = [t for t in tables if len(tables) == 1 or ":".join(self.labels[t]) == label]
             if not tables:
                 raise NotFoundError(f"no single vertex table has the label {label!r}")
-            rows = (
-                filled & (labels == label) if isinstance(labels, pl.Series) else filled
-            ).arg_true()
-            own, column = self.ids[tables[0]], ids.gather(rows)
+            rows = np.flatnonzero(
+                filled & (labels == label).fill_null(False).to_numpy()
+                if isinstance(labels, pl.Series)
+                else filled
+            )
+            own, column = self.ids[tables[0]], ids if len(rows) == len(ids) else ids.gather(rows)
             if column.dtype == pl.String and not own.is_text and isinstance(labels, pl.Series):
                 # A view of tables with ids of both types shows them all as text.
                 column = column.cast(own.series.dtype)
             found = own.find_all(as_id_column(column, ids.name), strict=True)
             found[found != MISSING] += int(self.offsets[tables[0]])
-            positions[rows.to_numpy()] = found
+            positions[rows] = found
         return positions

@@ -35,7 +35,7 @@ SIMPLE_TYPES: dict[str, pl.DataType] = {
 
 
 def ddl_name(name: str) -> str:
-    """Put a name in backquotes if it needs them."""
+    """Put a name in backticks if it needs them."""
     is_plain = re.fullmatch(r"[^\W\d]\w*", name) and name.upper() not in ("TYPE", "FROM", "KEY")
     return name if is_plain else f"`{name.replace('`', '``')}`"
 

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from graphcore.errors import InputError, InputTypeError, UnknownColumnError
+from graphcore.kernels.arrays import Array
 
 # A Polars, pandas or Arrow table, or a dict of columns.
 TableLike = Any
@@ -14,7 +15,7 @@ TableLike = Any
 ColumnLike = Any
 
 CONVERSION_ERRORS = (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError)
-_FEW_CELLS = 1 << 14
+_FEW_CELLS, _FEW_COLUMNS = 1 << 14, 5
 
 
 def from_pandas(value: object) -> bool:
@@ -112,6 +113,12 @@ def rename_reserved(frame: pl.DataFrame, reserved: Iterable[str]) -> pl.DataFram
     return frame
 
 
+def nulls(schema: Mapping[str, pl.DataType], height: int) -> pl.DataFrame:
+    """Make a table of nothing but nulls."""
+    empty = [pl.Series(name, dtype=dtype) for name, dtype in schema.items()]
+    return frame_of([column.clear(height) for column in empty], height)
+
+
 def stack(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     """Put tables one below another, with nulls where one lacks a column.
 
@@ -119,6 +126,9 @@ def stack(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     """
     if len(frames) == 1:
         return frames[0]
+    if frames and all(frame.schema == frames[0].schema for frame in frames):
+        columns = [pl.concat(pieces) for pieces in zip(*frames, strict=True)]
+        return frame_of(columns, sum(frame.height for frame in frames))
     # A table without rows has no say in the types.
     typed = {name for frame in frames if frame.height for name in frame.columns}
     frames = [
@@ -166,7 +176,7 @@ def append_rows(
     ]
     return stack(
         [
-            f.cast({name: types[name] for name in names})
+            f.cast({name: types[name] for name in names}) if names else f
             for f, names in zip(frames, blank, strict=True)
         ]
     )
@@ -185,13 +195,43 @@ def frame_of(columns: Sequence[pl.Series], height: int) -> pl.DataFrame:
 
 def rows_at(frame: pl.DataFrame, positions: Any) -> pl.DataFrame:
     """Take some rows. Polars' `gather` uses every core, but takes a while to start."""
-    if not frame.width:
-        return pl.DataFrame(height=len(positions))
-    if len(positions) * frame.width > _FEW_CELLS or not isinstance(positions, np.ndarray):
+    is_many = len(positions) * frame.width > _FEW_CELLS or frame.width > _FEW_COLUMNS
+    if is_many or (frame.width and not isinstance(positions, np.ndarray)):
         return frame.gather(positions)
-    return frame[positions] if frame.width > 1 else frame.to_series()[positions].to_frame()
+    return frame_of([cells_at(column, positions) for column in frame], len(positions))
+
+
+def cells_at(column: pl.Series, positions: Array) -> pl.Series:
+    """Take some rows of one column."""
+    if len(positions) > _FEW_CELLS:
+        return column.gather(positions)
+    if (
+        isinstance(column.dtype, pl.Int64 | pl.Float64)
+        and not column.null_count()
+        and column.n_chunks() == 1
+    ):
+        return pl.Series(column.name, column.to_numpy()[positions])
+    return column[positions]
+
+
+def without(frame: pl.DataFrame, *names: str) -> pl.DataFrame:
+    """Drop those of some columns that a table has. Polars' `drop` would plan a query."""
+    return frame_of([column for column in frame if column.name not in names], frame.height)
+
+
+def stable_order(values: Array) -> Array:
+    """Give the order that sorts numbers, with ties as they were. Polars is faster for many."""
+    if len(values) <= _FEW_CELLS // 8:
+        return np.argsort(values, kind="stable")
+    ranked = pl.DataFrame({"value": values}).with_row_index().sort("value", maintain_order=True)
+    return ranked["index"].to_numpy().astype(np.int64)
 
 
 def beside(*parts: pl.DataFrame) -> pl.DataFrame:
     """Put tables of one height side by side."""
     return frame_of([column for part in parts for column in part], parts[0].height)
+
+
+def keyed(keys: pl.DataFrame, values: pl.DataFrame) -> pl.DataFrame:
+    """Put values after the columns that identify them, renaming any that would clash."""
+    return beside(keys, rename_reserved(values, keys.columns))

@@ -105,15 +105,19 @@ def _sound_part(
     edges = as_frame(edges, "edges")
     ends = [edges[require_column(edges.columns, name, "the edges")] for name in (src, dst)]
     blank = is_blank(ends[0]) | is_blank(ends[1])
-    problems["empty endpoints"], edges = edges.filter(blank), edges.filter(~blank)
+    problems["empty endpoints"], edges = _parted(edges, blank)
     if vertices is None:
         return Graph.from_tables(edges, src=src, dst=dst)
     vertices = as_frame(vertices, "vertices")
     blank = is_blank(vertices[require_column(vertices.columns, id, "the vertices")])
-    problems["empty ids"], vertices = vertices.filter(blank), vertices.filter(~blank)
+    problems["empty ids"], vertices = _parted(vertices, blank)
     problems["duplicate ids"] = vertices.filter(vertices[id].is_duplicated())
     vertices = vertices.filter(vertices[id].is_first_distinct())
     graph = Graph.from_tables(edges, vertices, src=src, dst=dst, id=id, missing="drop")
     unknown = [graph.index.find_rows(edges[name], None) == MISSING for name in (src, dst)]
     problems["dangling edges"] = edges.filter(unknown[0] | unknown[1])
     return graph
+
+
+def _parted(table: pl.DataFrame, marks: pl.Series) -> tuple[pl.DataFrame, pl.DataFrame]:
+    return (table.filter(marks), table.filter(~marks)) if marks.any() else (table.clear(), table)

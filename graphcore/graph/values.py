@@ -16,7 +16,7 @@ from graphcore.errors import InputError
 from graphcore.graph.display import ROWS_SHOWN, html_table
 from graphcore.graph.ids import Ids, as_id_column
 from graphcore.graph.index import Key, VertexIndex
-from graphcore.graph.tables import as_series, rename_reserved, rows_at
+from graphcore.graph.tables import as_series, keyed, rows_at
 from graphcore.kernels.arrays import Array
 from graphcore.kernels.hashing import MISSING
 
@@ -269,7 +269,7 @@ class VertexValues(np.ndarray[Any, np.dtype[Any]]):
         keys = self.vertex_index.frame(positions)
         column = self._column(name or self.name).to_frame()
         column = column if positions is None else rows_at(column, positions)
-        return keys.hstack(rename_reserved(column, keys.columns))
+        return keyed(keys, column)
 
     def to_dict(self) -> dict[Key, Any]:
         """Give a dict from id to value.
@@ -319,52 +319,11 @@ class VertexValues(np.ndarray[Any, np.dtype[Any]]):
             return None
         first = np.arange(min(len(self), 2 * ROWS_SHOWN))
         keys, values = self._index.frame(first), pl.Series(self.name, self[first].tolist())
-        rows = keys.hstack(rename_reserved(values.to_frame(), keys.columns))
+        rows = keyed(keys, values.to_frame())
         return html_table(repr(self).partition("\n")[0], rows, len(self))
 
     def __str__(self) -> str:
         return repr(self) if self._index is not None else str(np.asarray(self))
-
-
-class Received(VertexValues):
-    """`VertexValues` that were merged from messages, which some vertices may not have had."""
-
-    _received: Array
-    _has_default: bool
-
-    @classmethod
-    def of(
-        cls, index: VertexIndex, totals: Array, name: str, received: Array, default: Any
-    ) -> Self:
-        """Wrap some totals, putting `default`, unless it is None, where nothing was received."""
-        if default is not None:
-            try:
-                if totals.dtype != object:
-                    totals = totals.astype(np.result_type(totals, np.asarray(default)), copy=False)
-                totals[~received] = default
-            except (TypeError, ValueError, OverflowError) as error:
-                raise InputError(f"the default {default!r} does not fit the values") from error
-        result = cls.on(index, totals, name)
-        result._received, result._has_default = received, default is not None
-        return result
-
-    @property
-    def received(self) -> VertexValues:
-        """Which vertices had any message or edge.
-
-        Examples
-        --------
-        >>> gx.Graph.from_edges([1], [2]).reduce_neighbors([5, 6]).received.to_dict()
-        {1: True, 2: False}
-        """
-        return VertexValues.on(self.vertex_index, self._received.copy(), "received")
-
-    def _column(self, name: str) -> pl.Series:
-        """Show null for a vertex that received nothing and was given no default."""
-        column = super()._column(name)
-        if self._has_default or self._received.all():
-            return column
-        return pl.select(pl.when(pl.Series(self._received)).then(column).alias(name)).to_series()
 
 
 def _first_places(values: Array, k: int, largest: bool) -> Array:
@@ -425,21 +384,7 @@ def align(values: Any, index: VertexIndex, what: str) -> Array:
                 f"{what} needs a value for each of {len(index):,} vertices: got {given}"
             )
         return array
-    if theirs.equals(index):
-        return array
-    positions = theirs.find_all(index)
-    if len(theirs) != len(index) or positions.min(initial=0) == MISSING:
-        lacking = positions.min(initial=0) == MISSING
-        key = (
-            index.key(positions.argmin())
-            if lacking
-            else theirs.key(index.find_all(theirs).argmin())
-        )
-        raise InputError(
-            f"{what} comes from a graph with other ids ({key!r} is in only one of them); "
-            "use .reindex(g, fill=...) to match them"
-        )
-    return array[positions]
+    return array if theirs.equals(index) else array[theirs.find_same(index, what)]
 
 
 def select(keys: Any, index: VertexIndex, what: str = "vertex", *, lenient: bool = False) -> Array:

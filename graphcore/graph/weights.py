@@ -2,6 +2,7 @@
 
 import enum
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -57,19 +58,24 @@ class Weights(NamedTuple):
         return UNWEIGHTED if self.column is None else self.column.in_tiles(adjacency)
 
 
-def default_weight(graph: "Graph") -> str | None:
-    """Name the edge column that is spelled ``weight``, in any case."""
-    names = graph.edge_columns
+def default_weight(names: Sequence[str]) -> str | None:
+    """Choose the column that is spelled ``weight``: in lower case, or else the first in any."""
     if "weight" in names:
         return "weight"
     return next((name for name in names if name.lower() == "weight"), None)
 
 
+def weight_named(weight: WeightLike, names: Sequence[str]) -> WeightLike:
+    """Turn `AUTO`, or any spelling of ``weight``, into the column that it means among some."""
+    if weight is AUTO:
+        return default_weight(names)
+    is_misspelt = isinstance(weight, str) and weight.lower() == "weight" and weight not in names
+    return default_weight(names) or weight if is_misspelt else weight
+
+
 def resolve_weights(graph: "Graph", weight: WeightLike, *, strengths: bool = False) -> Weights:
     """Find and check the weights. `strengths` must also be finite and not negative."""
-    if weight is AUTO or (isinstance(weight, str) and weight.lower() == "weight"):
-        named = weight is not AUTO and weight in graph.edge_columns
-        weight = weight if named else default_weight(graph) or (None if weight is AUTO else weight)
+    weight = weight_named(weight, graph.edge_columns)
     if weight is None:
         return Weights(None, None)
     if isinstance(weight, str):

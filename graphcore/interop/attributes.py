@@ -37,7 +37,7 @@ def dicts_of(table: pl.DataFrame) -> list[dict[str, Any]]:
         return [{} for _ in range(table.height)]
     rows = table.to_dicts()
     for column in table:
-        for row in column.is_null().arg_true():
+        for row in column.is_null().arg_true() if column.null_count() else ():
             del rows[row][column.name]
     return rows
 

@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 
 from graphcore.errors import InputTypeError
-from graphcore.graph.graph import Graph
+from graphcore.extras import library
+from graphcore.graph.graph import Graph, require_graph
 from graphcore.graph.tables import beside, frame_of, rename_reserved, require_column
 from graphcore.interop.attributes import column_of, ids_of
-from graphcore.interop.tables import checked, library
 from graphcore.io.assembling import graph_by_positions
 from graphcore.io.holding import flattened, from_zero
 
@@ -66,7 +66,7 @@ def to_igraph(graph: Graph) -> Any:
     >>> gx.to_igraph(gx.Graph.from_edges(["a"], ["b"])).vs["name"]
     ['a', 'b']
     """
-    graph = flattened(checked(graph))
+    graph = flattened(require_graph(graph))
     vertices, ids = graph.vertex_properties.frame(), graph.index.ids[0].series
     if not from_zero(ids) or "name" in vertices.columns:
         vertices = beside(ids.to_frame("name"), rename_reserved(vertices, ["name"]))

@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 
 from graphcore.errors import InputTypeError
-from graphcore.graph.graph import Graph
+from graphcore.extras import library
+from graphcore.graph.graph import Graph, require_graph
 from graphcore.graph.tables import beside, rename_reserved
 from graphcore.interop.attributes import column_of, dicts_of, ids_of, table_of
-from graphcore.interop.tables import checked, library
 from graphcore.io.assembling import graph_by_positions
 from graphcore.io.holding import has_parallel_edges
 
@@ -69,7 +69,7 @@ def to_networkx(graph: Graph, *, multigraph: bool | None = None) -> Any:
     >>> list(gx.to_networkx(gx.Graph.from_edges(["a"], ["b"], miles=[5])).edges(data=True))
     [('a', 'b', {'miles': 5})]
     """
-    networkx, several = library("networkx"), has_parallel_edges(checked(graph))
+    networkx, several = library("networkx"), has_parallel_edges(require_graph(graph))
     if several and multigraph is False:
         raise InputTypeError(
             "the graph has parallel edges; merge them with merge_edges or simplify"

@@ -1,29 +1,9 @@
 """To pandas and Arrow. `Graph.from_tables` takes them back."""
 
-import importlib
 from typing import Any
 
-from graphcore.errors import InputTypeError, MissingLibraryError, refuse_partitioned
-from graphcore.graph.graph import Graph
-
-
-def library(name: str, extra: str | None = None) -> Any:
-    """Import a library that graphcore does not depend on, or only in an `extra`."""
-    try:
-        return importlib.import_module(name)
-    except ImportError:
-        remedy = f"install graphcore with its extra [{extra}]" if extra else f"pip install {name}"
-        raise MissingLibraryError(f"this needs {name.partition('.')[0]}: {remedy}") from None
-
-
-def checked(graph: object) -> Graph:
-    """Refuse what is no graph of ours."""
-    refuse_partitioned(graph, "this")
-    if not isinstance(graph, Graph):
-        raise InputTypeError(
-            f"expected a graphcore Graph, not {type(graph).__module__}.{type(graph).__name__}"
-        )
-    return graph
+from graphcore.extras import library
+from graphcore.graph.graph import Graph, require_graph
 
 
 def to_arrow(graph: Graph) -> tuple[Any, Any]:
@@ -35,7 +15,7 @@ def to_arrow(graph: Graph) -> tuple[Any, Any]:
     >>> edges.column_names, vertices.num_rows
     (['src', 'dst', 'miles'], 2)
     """
-    return checked(graph).edges.to_arrow(), graph.vertices.to_arrow()
+    return require_graph(graph).edges.to_arrow(), graph.vertices.to_arrow()
 
 
 def to_pandas(graph: Graph) -> tuple[Any, Any]:
@@ -56,4 +36,4 @@ def to_pandas(graph: Graph) -> tuple[Any, Any]:
                 frame[column.name] = pandas.arrays.ArrowExtensionArray(column.to_arrow())
         return frame
 
-    return converted(checked(graph).edges), converted(graph.vertices)
+    return converted(require_graph(graph).edges), converted(graph.vertices)

@@ -8,9 +8,8 @@ import polars as pl
 
 from graphcore.errors import InputError, InputTypeError
 from graphcore.graph.columns import Properties
-from graphcore.graph.graph import Graph
+from graphcore.graph.graph import Graph, require_graph
 from graphcore.graph.tables import require_column
-from graphcore.interop.tables import checked
 from graphcore.io.assembling import is_symmetric
 from graphcore.kernels.arrays import Array
 
@@ -52,7 +51,7 @@ def to_edge_index(
     >>> gx.to_edge_index(gx.Graph.from_edges(["a"], ["b"], directed=False))["edge_index"].tolist()
     [[0, 1], [1, 0]]
     """
-    src, dst = checked(graph).topology.src, graph.topology.dst
+    src, dst = require_graph(graph).topology.src, graph.topology.dst
     back = np.flatnonzero((src != dst) & (not graph.directed))
     rows = np.append(np.arange(graph.num_edges), back)
     index = np.array([np.append(src, dst[back]), np.append(dst, src[back])], np.int64)

@@ -9,6 +9,7 @@ from graphcore.graph.ids import Ids, as_id_column
 from graphcore.graph.index import VertexIndex
 from graphcore.graph.tables import rename_reserved, require_column
 from graphcore.graph.topology import Topology
+from graphcore.graph.weights import default_weight
 
 
 def with_weight(graph: Graph, name: str | None) -> Graph:
@@ -24,7 +25,7 @@ def with_weight(graph: Graph, name: str | None) -> Graph:
 
 def with_weight_column(edges: pl.DataFrame, name: str | None = None) -> pl.DataFrame:
     """Rename a column ``weight``: by default the one that has that name in any case."""
-    name = name or max((own for own in edges.columns if own.lower() == "weight"), default="weight")
+    name = name or default_weight(edges.columns) or "weight"
     if name == "weight":
         return edges
     return rename_reserved(edges, ["weight"]).rename({name: "weight"}, strict=False)

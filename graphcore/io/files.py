@@ -3,9 +3,9 @@
 import bz2
 import contextlib
 import gzip
-import io
 import lzma
 import os
+import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -14,35 +14,18 @@ from typing import IO, Any
 
 from graphcore.errors import FileError, GraphError, InputError, InputTypeError, MissingFileError
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 PathLike = str | os.PathLike[str]
 
-
-def _zstd(file: Any, mode: str) -> Any:
-    import pyarrow as pa
-
-    if mode == "rb":
-        return io.BufferedReader(pa.CompressedInputStream(file, "zstd"))
-    return pa.CompressedOutputStream(_KeptOpen(file), "zstd")
-
-
-class _KeptOpen(io.RawIOBase):
-    """Passes writes on, but not the closing."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-
-    def writable(self) -> bool:
-        return True
-
-    def write(self, data: Any) -> int:
-        return self._file.write(data)
-
-
-_PACKINGS: dict[str, Callable[[Any, str], Any]] = {
+_PACKINGS: dict[str, Callable[[Any, Any], Any]] = {
     ".gz": lambda file, mode: gzip.GzipFile("", mode, 3, file, mtime=0),
     ".bz2": bz2.open,
     ".xz": lzma.open,
-    ".zst": _zstd,
+    ".zst": zstd.open,
 }
 
 
@@ -91,7 +74,14 @@ def naming_errors(name: PathLike) -> Iterator[None]:
         raise
     except FileNotFoundError as error:
         raise MissingFileError(f"{name}: no such file") from error
-    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+    except (
+        OSError,
+        EOFError,
+        zlib.error,
+        lzma.LZMAError,
+        zstd.ZstdError,
+        zipfile.BadZipFile,
+    ) as error:
         raise FileError(f"cannot read {name}: {getattr(error, 'strerror', 0) or error}") from error
     except UnicodeError as error:
         raise InputError(

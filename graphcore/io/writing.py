@@ -3,8 +3,8 @@
 from typing import Any
 
 from graphcore.arguments import flag
-from graphcore.errors import InputError, InputTypeError, refuse_partitioned
-from graphcore.graph.graph import Graph
+from graphcore.errors import InputError
+from graphcore.graph.graph import Graph, require_graph
 from graphcore.graph.values import VertexValues
 from graphcore.io.files import format_suffix
 from graphcore.io.holding import Holds, fitted
@@ -62,9 +62,7 @@ def write(
         name = format_to_write(output.name, format)
         chosen = format_named(name)
         assert chosen.write is not None
-        refuse_partitioned(graph, "write")
-        if not isinstance(graph, Graph):
-            raise InputTypeError(f"write takes a graphcore Graph first, not {type(graph)}")
+        require_graph(graph, "write")
         holds = chosen.holds
         if vertices is not None:
             if not takes(chosen.write, "vertices"):

@@ -14,6 +14,7 @@ Bitmap = NDArray[np.int64]
 
 MAX_VERTICES = 2**31 - 1
 MAX_NARROW_EDGES = 2**31 - 1
+NO_VERTICES: Vertices = np.empty(0, np.int32)
 
 
 def edge_id_type(num_edges: int) -> type[np.signedinteger[Any]]:
@@ -38,6 +39,12 @@ def offsets_of(counts: Array) -> Offsets:
     offsets = np.zeros(counts.size + 1, np.int64)
     np.cumsum(counts, out=offsets[1:])
     return offsets
+
+
+def distinct(positions: Array) -> Vertices:
+    """Give the distinct positions, ascending. NumPy's `unique` hashes, which is far slower."""
+    ordered = np.sort(positions).astype(np.int32, copy=False)
+    return ordered[np.append(True, ordered[1:] != ordered[:-1])] if len(ordered) > 1 else ordered
 
 
 def as_bits(array: Array) -> Array:

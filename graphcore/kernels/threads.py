@@ -140,6 +140,10 @@ def parallel(
     chunks = -(-size // grain)
     work = size if work is None else int(work)
     counter = np.zeros(1, np.int64)
+    if work < MIN_PARALLEL_WORK and report is silent and (workers or 1) == 1:
+        if chunks:
+            function(Share(counter, size, grain, chunks, 0), *args)
+        return
     helpers: list[Future[None]] = []
     try:
         for worker in range(1, min(workers or workers_for(work), chunks)):

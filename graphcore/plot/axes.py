@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from graphcore.interop.tables import library
+from graphcore.extras import library
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

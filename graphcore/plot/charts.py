@@ -8,9 +8,8 @@ import numpy as np
 
 from graphcore.arguments import flag, one_of, whole_number
 from graphcore.errors import InputTypeError, NotFoundError
-from graphcore.graph.graph import Graph
+from graphcore.graph.graph import Graph, require_graph
 from graphcore.graph.values import VertexValues
-from graphcore.interop.tables import checked
 from graphcore.plot.axes import LITERAL, add_legend, given_or_new
 
 if TYPE_CHECKING:
@@ -40,7 +39,9 @@ def degree_distribution(
     >>> ax.lines[0].get_xydata().tolist()
     [[1.0, 2.0], [2.0, 1.0]]
     """
-    degrees, counts = np.unique(np.asarray(checked(graph).degrees(direction)), return_counts=True)
+    degrees, counts = np.unique(
+        np.asarray(require_graph(graph).degrees(direction)), return_counts=True
+    )
     totals = counts[::-1].cumsum()[::-1] if flag("cumulative", cumulative) else counts
     ax, positive = given_or_new(ax), degrees[degrees > 0]
     if len(positive) and positive[-1] >= _WIDE_RANGE * positive[0]:

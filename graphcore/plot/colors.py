@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from graphcore.errors import InputError, InputTypeError
-from graphcore.interop.tables import library
+from graphcore.extras import library
 
 PLAIN, OTHER = "#1f77b4", "#b0b0b0"
 SCALE = "viridis"

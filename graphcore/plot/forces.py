@@ -12,10 +12,9 @@ import numpy as np
 
 from graphcore.algorithms.distance_matrix import distance_matrix
 from graphcore.arguments import whole_number
-from graphcore.graph.graph import Graph
+from graphcore.graph.graph import Graph, require_graph
 from graphcore.graph.values import VertexValues
 from graphcore.graph.weights import WeightLike, resolve_weights
-from graphcore.interop.tables import checked
 from graphcore.kernels.arrays import Floats, Offsets
 from graphcore.kernels.compile import inline, kernel
 from graphcore.kernels.rows import Rows, row_sums, weight_at
@@ -62,7 +61,7 @@ def layout(
     >>> gx.plot.layout(gx.Graph.from_edges([1, 2], [2, 3])).shape
     (3, 2)
     """
-    n, both = checked(graph).num_vertices, graph.topology.both
+    n, both = require_graph(graph).num_vertices, graph.topology.both
     pulls = resolve_weights(graph, weight, strengths=True).in_rows(both)
     pulls = pulls / (pulls.mean() or 1) if len(pulls) else np.empty(0)
     masses = row_sums(both.rows, pulls) + 1

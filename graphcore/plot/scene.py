@@ -8,10 +8,9 @@ import polars as pl
 from graphcore.algorithms.louvain import louvain
 from graphcore.arguments import flag, whole_number
 from graphcore.errors import InputError
-from graphcore.graph.graph import Graph
+from graphcore.graph.graph import Graph, require_graph
 from graphcore.graph.tables import beside, rename_reserved, require_column
 from graphcore.graph.values import VertexValues, align
-from graphcore.interop.tables import checked
 from graphcore.kernels.arrays import Array, Floats
 from graphcore.plot.colors import PLAIN, Coloring, by_category, by_scale, looks_categorical
 from graphcore.plot.forces import fitted, layout
@@ -55,7 +54,7 @@ def compose(
     seed: int,
 ) -> Scene:
     """Lay a graph out or, if it is large and has no `positions`, the graph of its communities."""
-    n, m = checked(graph).num_vertices, graph.num_edges
+    n, m = require_graph(graph).num_vertices, graph.num_edges
     limit = whole_number("max_vertices", max_vertices, 1)
     colors = None if color is None else column_for(graph, color, "color")
     sizes = None if size is None else _sizes(graph, size)

@@ -6,7 +6,7 @@ from typing import Any
 from graphcore.algorithms.dispatch import algorithm, driver_of
 from graphcore.errors import InputError
 from graphcore.graph.graph import Graph
-from graphcore.graph.values import Received
+from graphcore.graph.received import Received
 from graphcore.programs.binding import Binding
 from graphcore.programs.engines import Rounds
 from graphcore.programs.gatherings import Gathering

@@ -3,8 +3,7 @@
 import numpy as np
 
 from graphcore.graph.tables import frame_of
-from graphcore.kernels.arrays import Vertices, with_room
-from graphcore.streaming.batches import distinct
+from graphcore.kernels.arrays import Vertices, distinct, with_room
 from graphcore.streaming.live_state import LiveState
 from graphcore.streaming.plan import Plan
 from graphcore.streaming.trackers.base import Delta, Tracked

@@ -19,14 +19,12 @@ from graphcore.graph.tables import (
     rename_reserved,
     require_column,
 )
-from graphcore.kernels.arrays import Array, Flags, Vertices
+from graphcore.kernels.arrays import NO_VERTICES, Array, Flags, Vertices
 from graphcore.kernels.compile import kernel
 from graphcore.kernels.hashing import MISSING, KeyTable, first_rows
 from graphcore.kernels.pairs import pair_keys
 from graphcore.kernels.rows import slots_of
 from graphcore.streaming.live_state import LiveState
-
-NONE: Vertices = np.empty(0, np.int32)
 
 
 class EdgeRows(NamedTuple):
@@ -86,7 +84,7 @@ def additions(state: LiveState, rows: EdgeRows, what: str) -> Additions:
     state.edge_log.widened(rows.columns)
     src, dst = (state.ids.intern(end, what) for end in rows.ends)
     keys = (
-        NONE
+        NO_VERTICES
         if state.key is None or not len(src)
         else state.keys.intern(_keys_of(state, rows, what), what)
     )
@@ -260,9 +258,3 @@ def edges_at(state: LiveState, vertices: Vertices, *, bulk: bool) -> Array:
 def overlaid(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
     """Replace or add some columns of some rows."""
     return old.with_columns(new.get_columns()) if new.width else old
-
-
-def distinct(values: Array) -> Vertices:
-    """Give the distinct numbers in a small array, ascending."""
-    ordered = np.sort(values).astype(np.int32, copy=False)
-    return ordered[np.append(True, ordered[1:] != ordered[:-1])] if len(ordered) > 1 else ordered

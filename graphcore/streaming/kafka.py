@@ -5,7 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from graphcore.errors import InputError, MissingLibraryError, ServiceError
+from graphcore.errors import InputError, ServiceError
+from graphcore.extras import library
 from graphcore.graph.tables import require_column
 from graphcore.streaming.pipelines.outputs import Output, is_empty, with_bounds
 from graphcore.streaming.pipelines.steps import Batch, Progress
@@ -13,22 +14,16 @@ from graphcore.streaming.pipelines.steps import Batch, Progress
 TIMEOUT_SECONDS = 10
 
 
-def library() -> Any:
+def client_library() -> Any:
     """Import the client."""
-    try:
-        import confluent_kafka
-    except ImportError:
-        raise MissingLibraryError(
-            "Kafka needs the extra 'kafka': pip install '.[kafka]' in a clone"
-        ) from None
-    return confluent_kafka
+    return library("confluent_kafka", "kafka")
 
 
 class Client:
     """A consumer or a producer, with errors that name the servers and the last cause."""
 
     def __init__(self, kind: str, servers: str, settings: Mapping[str, Any]) -> None:
-        self.kafka, self._servers, self._last = library(), servers, ""
+        self.kafka, self._servers, self._last = client_library(), servers, ""
         self._refusal: Any = None
         own = {"bootstrap.servers": servers, "error_cb": self._note, "log_level": 2}
         try:

@@ -9,10 +9,10 @@ import polars as pl
 from graphcore.errors import InputError, NotFoundError
 from graphcore.graph.ids import as_id_column
 from graphcore.graph.tables import as_frame, is_table, require_column
-from graphcore.kernels.arrays import MAX_VERTICES, Array, Offsets
+from graphcore.kernels.arrays import MAX_VERTICES, NO_VERTICES, Array, Offsets, distinct
 from graphcore.kernels.hashing import MISSING
 from graphcore.streaming import batches
-from graphcore.streaming.batches import NONE, Additions, EdgeRows, distinct
+from graphcore.streaming.batches import Additions, EdgeRows
 from graphcore.streaming.id_table import IdTable
 from graphcore.streaming.live_state import LiveState
 
@@ -45,9 +45,9 @@ class Plan:
 
     def __init__(self, state: LiveState) -> None:
         self.state, self._had = state, (state.size, len(state.keys))
-        self.removed, self.updated, self.gone, self.given, self.passing = (NONE,) * 5
+        self.removed, self.updated, self.gone, self.given, self.passing = (NO_VERTICES,) * 5
         self.updated_rows = self.given_rows = _NO_ROWS
-        self.new = Additions(NONE, NONE, _NO_ROWS, NONE)
+        self.new = Additions(NO_VERTICES, NO_VERTICES, _NO_ROWS, NO_VERTICES)
         self.stamps: Offsets | None = None
         self.reweights, self.bulk, self.skipped = False, False, 0
 
@@ -82,7 +82,7 @@ class Plan:
             self.stamps, self.removed = times, expiring
         else:
             self.stamps = times[self.events(rows, sign, on=None, skip=True, expired=expired)]
-            self.removed, self.passing = np.concatenate([expiring, self.removed]), NONE
+            self.removed, self.passing = np.concatenate([expiring, self.removed]), NO_VERTICES
 
     def removals(self, rows: EdgeRows, on: Sequence[str] | None, skip: bool) -> None:
         """Take out one edge for each row."""

@@ -5,7 +5,7 @@ import copy
 import numpy as np
 import polars as pl
 
-from graphcore.graph.tables import append_rows, frame_of
+from graphcore.graph.tables import append_rows, frame_of, nulls, rows_at, without
 from graphcore.kernels.arrays import Array, Offsets, offsets_of, with_room
 
 _NO_ROW = -1
@@ -88,19 +88,13 @@ class RowLog:
         for number in np.flatnonzero(np.bincount(owners + 1)) - 1:
             places.append(np.flatnonzero(owners == number))
             if number < 0:
-                pieces.append(self.schema.clear(len(places[-1]))[names])
+                pieces.append(
+                    nulls({name: self.schema[name].dtype for name in names}, len(places[-1]))
+                )
             else:
                 frame = self._frames[number]
-                chosen = (
-                    frame.select(name for name in names if name in frame.columns)
-                    if len(names) < frame.width
-                    else frame
-                )
-                taken = (
-                    chosen.gather(rows[places[-1]] - bounds[number])
-                    if chosen.width
-                    else frame_of([], len(places[-1]))
-                )
+                chosen = without(frame, *set(frame.columns) - set(names))
+                taken = rows_at(chosen, rows[places[-1]] - bounds[number])
                 pieces.append(self._conformed(taken)[names])
         if len(pieces) <= 1:
             return pieces[0] if pieces else self.schema[names]
@@ -109,4 +103,4 @@ class RowLog:
             return joined
         order = np.empty(len(items), np.int64)
         order[np.concatenate(places)] = np.arange(len(items))
-        return joined.gather(order)
+        return rows_at(joined, order)

@@ -63,7 +63,7 @@ def test_dates_stay_dates(day):
     with pytest.raises(gx.InputTypeError, match="start"):
         gx.earliest_arrival(g, "a", start=3)
     with pytest.raises(gx.TooLargeError, match="more than 1 cycles"):
-        gx.temporal_cycles(g, 2, limit=1)
+        gx.temporal_cycles(g, 2, max_cycles=1)
 
 
 def test_bad_times_name_their_edge():

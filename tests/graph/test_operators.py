@@ -89,7 +89,7 @@ def test_mistakes_are_named(g, operation, message):
 
 def test_edges_are_removed_by_their_columns_or_all_at_once(g):
     assert g.remove_edges({"src": [1], "dst": [2], "w": [7]}).edges["w"].to_list() == [5, 9]
-    assert g.remove_edges([(1, 2)], parallel=True).edges["w"].to_list() == [9]
+    assert g.remove_edges([(1, 2)], every=True).edges["w"].to_list() == [9]
     assert g.add_edges([(1, 9), (3, 1)], missing="drop").edges.row(-1) == (3, 1, None)
 
 

@@ -11,6 +11,7 @@ import sys
 import threading
 
 import polars as pl
+import pyarrow as pa
 import pytest
 
 import graphcore as gx
@@ -280,8 +281,12 @@ def test_a_folder_goes_on_after_a_stop_at_the_very_end_of_a_file(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "damaged"),
-    [("1.gz", gzip.compress(b"")[:10] + b"\xff" * 20), ("1.xz", b"junk" * 9)],
-    ids=["gz", "xz"],
+    [
+        ("1.gz", gzip.compress(b"")[:10] + b"\xff" * 20),
+        ("1.xz", b"junk" * 9),
+        ("1.zst", b"junk" * 9),
+    ],
+    ids=["gz", "xz", "zst"],
 )
 def test_a_damaged_packed_file_is_named_or_set_aside(tmp_path, name, damaged):
     (tmp_path / name).write_bytes(damaged)
@@ -305,5 +310,11 @@ def test_a_folder_of_edges_keeps_every_column_and_the_id_type(tmp_path, format):
 def test_a_folder_may_hold_packed_text(tmp_path):
     for suffix, packing in (("bz2", bz2), ("gz", gzip), ("xz", lzma)):
         (tmp_path / f"1.{suffix}").write_bytes(packing.compress(f"{suffix}\n".encode()))
+    (tmp_path / "1.zst").write_bytes(pa.compress(b"zst\n", "zstd", asbytes=True))
     lines = from_directory(tmp_path, settle="0s", follow=False)
-    assert drained(lines) == [("bz2",), ("gz",), ("xz",)]
+    assert drained(lines) == [("bz2",), ("gz",), ("xz",), ("zst",)]
+
+
+def test_a_graph_is_replayed_without_options_for_reading():
+    with pytest.raises(gx.InputError, match="directed= tells how to read a file"):
+        gx.streaming.replay(gx.Graph.from_edges([1], [2]), directed=False)

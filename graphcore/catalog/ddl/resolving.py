@@ -4,6 +4,7 @@ from collections import ChainMap
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from graphcore.advice import nearest
 from graphcore.catalog.ddl.parsing import (
     Declared,
     Definition,
@@ -17,7 +18,6 @@ from graphcore.catalog.ddl.parsing import (
     SetSchema,
     parse_script,
 )
-from graphcore.cypher.advice import nearest
 from graphcore.cypher.statements import located
 from graphcore.errors import QueryError
 from graphcore.graph.index import Labels

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from graphcore.errors import InputError
-from graphcore.interop.tables import library
+from graphcore.extras import library
 
 # Our own labels begin so, and are no part of any graph.
 HIDDEN = "___"

@@ -12,8 +12,8 @@ from graphcore.catalog.neo4j.storing import drop_graph, store_graph
 from graphcore.catalog.sources import Source
 from graphcore.cypher.storage.store import Store
 from graphcore.errors import InputError
+from graphcore.extras import library
 from graphcore.graph.graph import Graph
-from graphcore.interop.tables import library
 
 Value = TypeVar("Value")
 

@@ -10,7 +10,7 @@ from graphcore.cypher.values.instants import Instant
 from graphcore.cypher.values.kinds import MOST_INTEGER
 from graphcore.cypher.values.series import from_series
 from graphcore.errors import InputError
-from graphcore.interop.tables import library
+from graphcore.extras import library
 
 _EPOCH = EPOCH.toordinal()
 

@@ -12,8 +12,8 @@ import polars as pl
 from graphcore.catalog.addresses import Address
 from graphcore.catalog.sql.tables import Fetched, Tables, Wanted, spellings
 from graphcore.errors import InputError, MissingFileError
+from graphcore.extras import library
 from graphcore.graph.tables import CONVERSION_ERRORS
-from graphcore.interop.tables import library
 
 _BATCH_ROWS = 1 << 16
 _MOST_BATCH_ROWS = 1 << 30

@@ -12,8 +12,8 @@ from graphcore.cypher.language.syntax import LabelTest
 from graphcore.cypher.storage.hops import Hops, Link, Selection
 from graphcore.cypher.storage.tables import ElementTable
 from graphcore.cypher.values.columns import NULL, Column
-from graphcore.errors import InputError, InputTypeError, QueryError, refuse_partitioned
-from graphcore.graph.graph import Graph
+from graphcore.errors import InputError, QueryError
+from graphcore.graph.graph import Graph, require_graph
 from graphcore.graph.ids import IdColumn, check_vertex_count
 from graphcore.graph.schema import GIVEN_ID
 from graphcore.graph.topology import Topology
@@ -71,12 +71,7 @@ class Store:
     @staticmethod
     def of(graph: Graph) -> "Store":
         """Give the store of a graph, which is made once."""
-        refuse_partitioned(graph, "a query")
-        if not isinstance(graph, Graph):
-            raise InputTypeError(
-                f"a query needs a graphcore Graph, not {type(graph).__name__}; "
-                "build one with gx.read or gx.Graph.from_tables"
-            )
+        require_graph(graph, "a query")
         if Store not in graph.views:
             graph.views[Store] = Store(graph)
         store: Store = graph.views[Store]

@@ -7,7 +7,8 @@ import polars as pl
 
 from graphcore.arguments import one_of
 from graphcore.errors import InputError
-from graphcore.graph.tables import require_column
+from graphcore.graph.tables import frame_of, require_column, without
+from graphcore.kernels.arrays import Array
 
 # The name of a rule for every column, or a dict from column to such a name or to an expression.
 Combine = str | Mapping[str, str | pl.Expr]
@@ -35,13 +36,23 @@ def _aggregation(name: str, rule: Any, columns: Sequence[str]) -> pl.Expr:
     return combined
 
 
-def aggregate(frame: pl.DataFrame, groups: pl.Series, expressions: list[pl.Expr]) -> pl.DataFrame:
-    """Give a row for each group, in ascending order of the groups, which come first as a column."""
+def aggregate(
+    frame: pl.DataFrame, groups: Array, expressions: list[pl.Expr], *, ascending: bool = False
+) -> pl.DataFrame:
+    """Give a row for each group, in ascending order. It is quicker if the rows are `ascending`."""
+    keys = pl.Series("\0group", groups)
     # Sums of narrow integers would wrap around.
-    frame = frame.with_columns(pl.col(pl.Int32, pl.UInt32).cast(pl.Int64))
+    grouped = _widened(frame, pl.Int32, pl.UInt32).group_by(
+        keys.set_sorted() if ascending else keys, maintain_order=ascending
+    )
     try:
-        rows = frame.group_by(groups.alias("\0group")).agg(expressions).sort("\0group")
+        rows = grouped.agg(expressions)
     except pl.exceptions.PolarsError as error:
         raise InputError(f"cannot combine the rows: {str(error).splitlines()[0]}") from error
     # Counts are unsigned, and would wrap around below zero.
-    return rows.with_columns(pl.col(pl.UInt32).cast(pl.Int64))
+    return _widened(without(rows if ascending else rows.sort(keys.name), keys.name), pl.UInt32)
+
+
+def _widened(frame: pl.DataFrame, *narrow: type[pl.DataType]) -> pl.DataFrame:
+    columns = [c.cast(pl.Int64) if isinstance(c.dtype, narrow) else c for c in frame]
+    return frame_of(columns, frame.height)

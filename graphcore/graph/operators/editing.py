@@ -109,7 +109,7 @@ def remove_edges(
     src: str = "src",
     dst: str = "dst",
     key: EdgeKey | None = None,
-    parallel: bool = False,
+    every: bool = False,
     missing: str = "error",
 ) -> "Graph":
     """Remove one edge for each row: the earliest that has its endpoints and its other columns.
@@ -119,7 +119,7 @@ def remove_edges(
     edges : table, or list of pairs
     src, dst, key
         As in `add_edges`.
-    parallel : bool
+    every : bool
         Remove every edge that a row matches.
     missing : {"error", "ignore"}
         What to do with a row that matches nothing.
@@ -131,7 +131,7 @@ def remove_edges(
     [(1, 2, 7), (2, 3, 9)]
     """
     removed = _as_edges(graph, edges, src, dst, key)
-    matched, spare = match_edges(graph.parts, removed, removed.edges.names, once=not parallel)
+    matched, spare = match_edges(graph.parts, removed, removed.edges.names, once=not every)
     if one_of("missing", missing, ("error", "ignore")) == "error" and spare is not None:
         raise NotFoundError(
             f"of the edges to remove, {removed.describe_edge(spare)} matches none that is left; "

@@ -10,7 +10,17 @@ from graphcore.arguments import one_of
 from graphcore.errors import InputError
 from graphcore.graph.columns import Properties, refuse_reserved
 from graphcore.graph.operators.combining import Combine, aggregate, aggregations
-from graphcore.graph.tables import TableLike, append_rows, as_frame, frame_of, require_column
+from graphcore.graph.tables import (
+    TableLike,
+    append_rows,
+    as_frame,
+    beside,
+    frame_of,
+    nulls,
+    require_column,
+    rows_at,
+    without,
+)
 from graphcore.graph.values import VertexValues
 from graphcore.kernels.arrays import Offsets, Vertices
 from graphcore.kernels.hashing import MISSING, KeyTable
@@ -63,7 +73,7 @@ def join_vertices(
         positions.astype(np.int64),
         default,
         combine,
-        frame[[id]],
+        frame[id].to_frame(),
     )
     return graph.derived(graph.parts._replace(vertices=joined))
 
@@ -125,7 +135,15 @@ def join_edges(
             for code, number in zip(codes, numbers, strict=True)
         )
         rest = rest.drop("type")
-    joined = _join(graph.edge_properties, own_keys, rest, keys, default, combine, frame[names])
+    joined = _join(
+        graph.edge_properties,
+        own_keys,
+        rest,
+        keys,
+        default,
+        combine,
+        pl.DataFrame([frame[name] for name in names]),
+    )
     return graph.derived(graph.parts._replace(edges=joined))
 
 
@@ -135,8 +153,8 @@ def _locate(
     """Give each row's vertex, or `MISSING`, and the table without the columns that told."""
     ids = frame[require_column(frame.columns, id, "the table")]
     if label is None and graph.index.labelled and label_column in frame.columns:
-        return graph.index.find_rows(ids, frame[label_column]), frame.drop(id, label_column)
-    return graph.index.find_rows(ids, label), frame.drop(id)
+        return graph.index.find_rows(ids, frame[label_column]), without(frame, id, label_column)
+    return graph.index.find_rows(ids, label), without(frame, id)
 
 
 def _join(
@@ -151,11 +169,11 @@ def _join(
     """Set columns where the keys match. A negative key matches nothing."""
     usable = np.flatnonzero(keys >= 0)
     known = KeyTable(len(usable))
-    codes, table = pl.Series(known.intern(keys[usable])), table.gather(usable)
+    codes, table = known.intern(keys[usable]), rows_at(table, usable)
     if combine is not None:
-        table = aggregate(table, codes, aggregations(combine, table.columns))[:, 1:]
+        table = aggregate(table, codes, aggregations(combine, table.columns))
     elif known.count < len(usable):
-        row = shown.row(int(usable[codes.is_first_distinct().arg_min() or 0]))
+        row = shown.row(int(usable[pl.Series(codes).is_first_distinct().arg_min() or 0]))
         raise InputError(
             f"the table has several rows for {', '.join(map(repr, row))}; "
             "say how to combine them, as in combine='sum' or combine='last'"
@@ -164,20 +182,22 @@ def _join(
     for name in defaults:
         require_column(table.columns, name, "the table, for default=")
     filler = [pl.Series(name, [value]) for name, value in defaults.items() if value is not ...]
-    table = append_rows(table, frame_of(filler, 1))
+    table = append_rows(table, frame_of(filler, 1) if filler else nulls(table.schema, 1))
     found = known.find(own_keys)
     tables = []
     for span, own in properties.spans():
         matched = pl.Series(found[span] != MISSING)
         # MISSING is -1, which reads the filler in the last row.
-        for column in table.gather(found[span]):
+        for column in rows_at(table, found[span]):
             keeps = defaults.get(column.name, ...) is ...
             if keeps and column.name in own.columns and matched.any():
                 both = append_rows(own[[column.name]], column.to_frame()).to_series()
                 own = own.with_columns(
                     both.slice(own.height).zip_with(matched, both.head(own.height))
                 )
-            elif not keeps or column.name not in own.columns:
+            elif column.name not in own.columns:
+                own = beside(own, column.to_frame())
+            elif not keeps:
                 own = own.with_columns(column)
         tables.append(own)
     return Properties(tuple(tables))

@@ -12,7 +12,7 @@ from graphcore.graph.index import VertexIndex
 from graphcore.graph.operators.combining import Combine, aggregate, aggregations
 from graphcore.graph.operators.selecting import keep
 from graphcore.graph.parts import Parts
-from graphcore.graph.tables import frame_of
+from graphcore.graph.tables import beside, frame_of, rows_at
 from graphcore.graph.topology import Topology
 from graphcore.graph.weights import AUTO, WeightLike, resolve_weights
 from graphcore.kernels.arrays import Flags
@@ -85,13 +85,15 @@ def _combined(
     expressions = aggregations(combine, table.columns)
     if not expressions:
         return frame_of([], int(first.sum()))
-    sizes, by_first_edge = np.diff(order.bounds), pl.Series(order.first_edges).arg_sort()
+    sizes, by_first_edge = np.diff(order.bounds), np.empty(len(order.bounds) - 1, np.int64)
+    by_first_edge[take(first.cumsum() - 1, order.first_edges)] = np.arange(len(sizes))
     if isinstance(combine, dict) and all(
         isinstance(rule, str) and rule == "count" for rule in combine.values()
     ):
-        return pl.DataFrame(dict.fromkeys(combine, sizes)).gather(by_first_edge)
-    groups = pl.Series(np.repeat(np.arange(len(sizes)), sizes)).set_sorted()
-    return aggregate(table.gather(order.edges), groups, expressions)[:, 1:].gather(by_first_edge)
+        return pl.DataFrame(dict.fromkeys(combine, take(sizes, by_first_edge)))
+    groups = np.repeat(np.arange(len(sizes)), sizes)
+    merged = aggregate(rows_at(table, order.edges), groups, expressions, ascending=True)
+    return rows_at(merged, by_first_edge)
 
 
 def contract(
@@ -131,16 +133,20 @@ def contract(
         raise InputError(f"labels has nothing for {key!r}; fill it in, or remove the vertex")
     column = column.cast(pl.Int8) if column.dtype == pl.Boolean else column
     ids, (codes,) = Ids.encode({"labels": as_id_column(column, "labels")})
-    members = graph.vertices
-    per_label = {"size": "count", **_rules(vertices, graph.vertex_columns, "size")}
-    refuse_reserved(per_label, ("id",))
-    sizes = aggregate(members, pl.Series(codes), aggregations(per_label, members.columns))[:, 1:]
+    sizes = pl.Series("size", np.bincount(codes)).to_frame()
+    if per_label := _rules(vertices, graph.vertex_columns, "size"):
+        refuse_reserved(per_label, ("id",))
+        members = graph.vertices
+        sizes = sizes.with_columns(
+            aggregate(members, codes, aggregations(per_label, members.columns))
+        )
 
     weights, per_pair = resolve_weights(graph, weight), _rules(edges, graph.edge_columns, "weight")
     table = graph.edge_properties.frame(None if per_pair else [])
     total: str | pl.Expr = "count"
     if weights.column is not None:
-        table, total = table.with_columns(pl.Series("\0weight", weights.values)), pl.sum("\0weight")
+        table = beside(table, pl.Series("\0weight", weights.values).to_frame())
+        total = pl.sum("\0weight")
     ends = (take(codes, graph.topology.src), take(codes, graph.topology.dst))
     topology = Topology(*ends, len(ids), graph.directed)
     parts = Parts(VertexIndex([ids]), topology, Properties((sizes,)), Properties((table,)))

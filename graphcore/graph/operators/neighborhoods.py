@@ -7,11 +7,15 @@ import polars as pl
 
 from graphcore.arguments import one_of
 from graphcore.errors import InputError, InputTypeError
+from graphcore.graph.index import Key
 from graphcore.graph.operators.combining import aggregate
-from graphcore.graph.tables import beside, frame_of, rename_reserved
-from graphcore.graph.values import Received, VertexValues
-from graphcore.kernels.arrays import Array
+from graphcore.graph.received import Received
+from graphcore.graph.tables import beside, cells_at, frame_of, keyed, rename_reserved, rows_at
+from graphcore.graph.values import VertexValues
+from graphcore.graph.weights import WeightLike, resolve_weights
+from graphcore.kernels.arrays import Array, distinct
 from graphcore.kernels.reduce import Max, Min, Sum, identity_of, reduce_values
+from graphcore.kernels.rows import row_sums
 
 if TYPE_CHECKING:
     from graphcore.graph.graph import Graph
@@ -19,15 +23,59 @@ if TYPE_CHECKING:
 _REDUCTIONS: dict[str, Sum | Min | Max] = {"sum": Sum(), "mean": Sum(), "min": Min(), "max": Max()}
 
 
+def degrees(graph: "Graph", direction: str = "both", *, weight: WeightLike = None) -> VertexValues:
+    """Count the edges at each vertex. Parallel edges each count, and a loop has two ends.
+
+    Parameters
+    ----------
+    direction : {"both", "out", "in"}
+        All are the same in an undirected graph.
+    weight : str, array_like or expression, optional
+        Add up this instead of counting.
+
+    Examples
+    --------
+    >>> gx.Graph.from_edges(["a", "a"], ["a", "b"], directed=False).degrees().to_dict()
+    {'a': 3, 'b': 1}
+    """
+    adjacency, weights = graph.topology.along(direction), resolve_weights(graph, weight)
+    if weights.column is None:
+        return VertexValues.on(graph.index, np.diff(adjacency.indptr), "degree", weight=None)
+    sums = row_sums(adjacency.rows, weights.in_rows(adjacency))
+    return VertexValues.on(graph.index, sums, "degree", weight=weights.name)
+
+
+def neighbors(graph: "Graph", vertex: Key, direction: str = "out") -> Array:
+    """Give the distinct neighbours of a vertex as ids, in vertex order.
+
+    Parameters
+    ----------
+    vertex : id
+    direction : {"out", "in", "both"}
+
+    Examples
+    --------
+    >>> gx.Graph.from_edges([1, 1, 1, 4], [3, 2, 3, 1]).neighbors(1).tolist()
+    [2, 3]
+    """
+    u, rows = graph.index.locate(vertex), graph.topology.along(direction).rows
+    return graph.index.keys(distinct(rows.indices[rows.starts[u] : rows.ends[u]]))
+
+
 def reduce_neighbors(
-    graph: "Graph", values: Any, how: str = "sum", *, direction: str = "out", default: Any = None
+    graph: "Graph",
+    values: Any,
+    combine: str = "sum",
+    *,
+    direction: str = "out",
+    default: Any = None,
 ) -> VertexValues:
     """Reduce the values of each vertex's neighbours, once for each edge.
 
     Parameters
     ----------
     values : column name, expression, array_like or VertexValues
-    how : {"sum", "mean", "min", "max"}
+    combine : {"sum", "mean", "min", "max"}
     direction : {"out", "in", "both"}
     default : number, optional
         For vertices without such edges. Otherwise they get 0 for a sum, NaN for a mean, and
@@ -40,13 +88,18 @@ def reduce_neighbors(
     {1: nan, 2: nan, 3: 30.0}
     """
     column = graph.per_vertex(pl.col(values) if isinstance(values, str) else values, "values")
-    numbers, toward = _numbers(column, how), graph.topology.against(direction)
-    totals = reduce_values(toward.tiling.tiles, _REDUCTIONS[how], numbers, numbers[:0])
-    return _result(graph, totals, how, direction, default)
+    numbers, toward = _numbers(column, combine), graph.topology.against(direction)
+    totals = reduce_values(toward.tiling.tiles, _REDUCTIONS[combine], numbers, numbers[:0])
+    return _result(graph, totals, combine, direction, default)
 
 
 def reduce_edges(
-    graph: "Graph", values: Any, how: str = "sum", *, direction: str = "out", default: Any = None
+    graph: "Graph",
+    values: Any,
+    combine: str = "sum",
+    *,
+    direction: str = "out",
+    default: Any = None,
 ) -> VertexValues:
     """Reduce a value of each vertex's edges. The other parameters are as in `reduce_neighbors`.
 
@@ -62,30 +115,32 @@ def reduce_edges(
     {1: 7, 2: 0, 3: 0}
     """
     column = graph.per_edge(pl.col(values) if isinstance(values, str) else values, "values")
-    numbers, adjacency = _numbers(column, how), graph.topology.along(direction)
-    totals = np.full(graph.num_vertices, identity_of(_REDUCTIONS[how], numbers.dtype))
+    numbers, adjacency = _numbers(column, combine), graph.topology.along(direction)
+    totals = np.full(graph.num_vertices, identity_of(_REDUCTIONS[combine], numbers.dtype))
     has_edges = np.diff(adjacency.indptr) > 0
-    ufunc = {"min": np.minimum, "max": np.maximum}.get(how, np.add)
+    ufunc = {"min": np.minimum, "max": np.maximum}.get(combine, np.add)
     totals[has_edges] = ufunc.reduceat(adjacency.arrange(numbers), adjacency.indptr[:-1][has_edges])
-    return _result(graph, totals, how, direction, default)
+    return _result(graph, totals, combine, direction, default)
 
 
-def _numbers(column: pl.Series, how: str) -> Array:
-    one_of("how", how, _REDUCTIONS)
+def _numbers(column: pl.Series, combine: str) -> Array:
+    one_of("combine", combine, _REDUCTIONS)
     if len(column) and not (column.dtype.is_numeric() or column.dtype == pl.Boolean):
         raise InputTypeError(f"values must be numbers, not {column.dtype}; use group_neighbors")
     if column.null_count():
         raise InputError("values has nulls; fill them, or use group_neighbors, which skips them")
-    whole = how != "mean" and (column.dtype.is_integer() or column.dtype == pl.Boolean)
+    whole = combine != "mean" and (column.dtype.is_integer() or column.dtype == pl.Boolean)
     whole = whole and not (column.dtype == pl.UInt64 and (column >= 2**63).any())
     return column.cast(pl.Int64 if whole else pl.Float64).to_numpy()
 
 
-def _result(graph: "Graph", totals: Array, how: str, direction: str, default: Any) -> VertexValues:
+def _result(
+    graph: "Graph", totals: Array, combine: str, direction: str, default: Any
+) -> VertexValues:
     counts = np.diff(graph.topology.along(direction).indptr)
-    if how == "mean":
+    if combine == "mean":
         totals = np.divide(totals, counts, out=np.full(len(counts), np.nan), where=counts > 0)
-    return Received.of(graph.index, totals, how, counts > 0, default)
+    return Received.of(graph.index, totals, combine, counts > 0, default)
 
 
 def neighborhoods(graph: "Graph", direction: str = "out") -> pl.DataFrame:
@@ -110,7 +165,7 @@ def _neighborhoods(graph: "Graph", direction: str, wanted: set[str] | None) -> p
 
     def add(column: pl.Series, name: str, positions: Any) -> None:
         if wanted is None or name in wanted:
-            columns.append(column.gather(positions()).alias(name))
+            columns.append(cells_at(column, positions()).alias(name))
 
     for end, positions in ends.items():
         for column in graph.index.frame():
@@ -154,21 +209,22 @@ def group_neighbors(graph: "Graph", /, direction: str = "out", **columns: pl.Exp
         table = neighborhoods(graph, direction)
     expressions = [value.alias(name) for name, value in columns.items()]
     adjacency = graph.topology.along(direction)
-    grouped = aggregate(table, pl.Series(adjacency.row_of_slots()).set_sorted(), expressions)[:, 1:]
-    # Without rows, what would be a list comes out as a column of no length.
-    lists = [
-        isinstance(grouped.schema[name], pl.List)
-        and grouped.schema[name] != table.clear().select(value).dtypes[0]
-        for name, value in columns.items()
-    ]
-    empty = table.clear().select(
-        e.implode() if listed else e for e, listed in zip(expressions, lists, strict=True)
-    )
-    has_edges = np.diff(adjacency.indptr) > 0
-    rows = np.where(has_edges, has_edges.cumsum() - 1, grouped.height)
-    values = pl.concat([grouped, empty], how="vertical_relaxed").gather(rows)
+    grouped = aggregate(table, adjacency.row_of_slots(), expressions, ascending=True)
+    if grouped.height < graph.num_vertices:
+        has_edges = np.diff(adjacency.indptr) > 0
+        both = [grouped, _of_no_rows(table.clear(), expressions, grouped.schema)]
+        rows = np.where(has_edges, has_edges.cumsum() - 1, grouped.height)
+        grouped = rows_at(pl.concat(both, how="vertical_relaxed"), rows)
     keys = graph.index.frame()
-    return beside(keys, rename_reserved(values, keys.columns))
+    return keyed(keys, grouped)
+
+
+def _of_no_rows(empty: pl.DataFrame, expressions: list[pl.Expr], types: pl.Schema) -> pl.DataFrame:
+    # Without rows, what would be a list comes out as a column of no length.
+    return empty.select(
+        e.implode() if isinstance(dtype, pl.List) and dtype != empty.select(e).dtypes[0] else e
+        for e, dtype in zip(expressions, types.values(), strict=True)
+    )
 
 
 def collect_neighbors(graph: "Graph", direction: str = "out") -> pl.DataFrame:

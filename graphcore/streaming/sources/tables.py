@@ -199,6 +199,8 @@ def replay(source: PathLike | Graph, *, batch_size: int = 100_000, **options: An
     >>> [w.start for w in gx.streaming.replay("calls.txt").graph_windows(10, time="column_3")]
     [0, 10]
     """
+    if isinstance(source, Graph) and options:
+        raise InputError(f"{next(iter(options))}= tells how to read a file, but this is a graph")
     graph = source if isinstance(source, Graph) else read(source, **options)
     if len(graph.index.ids) > 1:
         raise InputError(

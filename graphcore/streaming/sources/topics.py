@@ -10,7 +10,7 @@ import polars as pl
 
 from graphcore.arguments import flag, one_of
 from graphcore.errors import InputError, ServiceError
-from graphcore.streaming.kafka import Client, library
+from graphcore.streaming.kafka import Client, client_library
 from graphcore.streaming.sources.base import TextSource
 from graphcore.streaming.sources.tables import stream_of
 from graphcore.streaming.stream import Stream
@@ -50,7 +50,7 @@ class _Topic(TextSource):
         self._start = one_of("start", start, ("earliest", "latest"))
         self._follow = flag("follow", follow)
         self._client: Client | None = None
-        library()
+        client_library()
 
     @property
     def name(self) -> str:

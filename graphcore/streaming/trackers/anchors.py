@@ -3,11 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from graphcore.errors import InputError
 from graphcore.graph.ids import IdColumn, as_id_column
-from graphcore.kernels.arrays import Vertices
+from graphcore.kernels.arrays import Vertices, distinct
 from graphcore.kernels.hashing import MISSING
 from graphcore.streaming.live_state import LiveState
 
@@ -28,7 +26,7 @@ class Anchors:
         """Give the numbers of those that exist now."""
         found = state.ids.find(self._ids, f"the {self._what}")
         found = found[found != MISSING]
-        return np.unique(found[state.exists[found]])
+        return distinct(found[state.exists[found]])
 
     def ids(self, state: LiveState) -> IdColumn:
         """Give those that exist now."""

@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from graphcore.kernels.arrays import Array
+from graphcore.kernels.arrays import Array, distinct
 from graphcore.kernels.rows import Rows, row_sums
-from graphcore.streaming.batches import distinct
 from graphcore.streaming.trackers.base import Delta
 from graphcore.streaming.trackers.incremental import Incremental
 

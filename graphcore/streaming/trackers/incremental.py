@@ -9,8 +9,8 @@ import polars as pl
 from graphcore.errors import GraphError
 from graphcore.graph.graph import Graph
 from graphcore.graph.values import VertexValues
-from graphcore.graph.weights import AUTO
-from graphcore.kernels.arrays import Array, Flags, Vertices, with_room
+from graphcore.graph.weights import AUTO, weight_named
+from graphcore.kernels.arrays import NO_VERTICES, Array, Flags, Vertices, with_room
 from graphcore.kernels.compile import inline
 from graphcore.streaming.live_state import LiveState
 from graphcore.streaming.moment import Moment
@@ -18,7 +18,6 @@ from graphcore.streaming.trackers.base import Delta, Tracked
 
 # An update may visit this share of the edges, and this many more, before it starts afresh.
 BUDGET_SHARE, MIN_BUDGET = 1 / 8, 1 << 12
-NOBODY: Vertices = np.empty(0, np.int32)
 
 
 class Journal(NamedTuple):
@@ -67,12 +66,14 @@ class Incremental(Tracked):
         """Begin on a graph, raising what the algorithm would raise."""
         super().start(state, lock)
         self.values: Array = np.full(state.size, self.blank, self.dtype)
-        self._journal = Journal(np.zeros(0, bool), NOBODY, self.values[:0], np.zeros(1, np.int64))
-        self._changed: tuple[Array, Array] = (NOBODY, self.values[:0])
+        self._journal = Journal(
+            np.zeros(0, bool), NO_VERTICES, self.values[:0], np.zeros(1, np.int64)
+        )
+        self._changed: tuple[Array, Array] = (NO_VERTICES, self.values[:0])
         self.recomputations = 0
         self.lane: int | None = None
         self.weight: str | None = None
-        self._born = self._died = NOBODY
+        self._born = self._died = NO_VERTICES
         self._changes: pl.DataFrame | None = None
         self._still: Moment | None = None
         if not state.num_vertices:
@@ -93,7 +94,11 @@ class Incremental(Tracked):
         """Go on with the same graph, in which `vertices` are now numbered from 0."""
         self._changes = self._changes if self._changes is not None else self._list_changes()
         self.state, self.values, self._ready = state, self.values[vertices], False
-        self._changed, self._born, self._died = (NOBODY, self.values[:0]), NOBODY, NOBODY
+        self._changed, self._born, self._died = (
+            (NO_VERTICES, self.values[:0]),
+            NO_VERTICES,
+            NO_VERTICES,
+        )
 
     def memory(self) -> dict[str, Any]:
         """Give what the graph alone does not tell."""
@@ -104,7 +109,11 @@ class Incremental(Tracked):
     def recall(self, state: LiveState, memory: dict[str, Any]) -> None:
         """Go on from a checkpoint, with the graph of that time."""
         self.state, self.values = state, np.full(state.size, self.blank, self.dtype)
-        self._changed, self._born, self._died = (NOBODY, self.values[:0]), NOBODY, NOBODY
+        self._changed, self._born, self._died = (
+            (NO_VERTICES, self.values[:0]),
+            NO_VERTICES,
+            NO_VERTICES,
+        )
         self._changes = None
         self._afresh()
         for name, attribute in self.lasting.items():
@@ -189,10 +198,7 @@ class Incremental(Tracked):
 
     def _choose_weights(self) -> None:
         names, asked = self.state.edge_log.schema.columns, self.options.get("weight", AUTO)
-        if asked is AUTO or str(asked).lower() == "weight":
-            # As `resolve_weights` chooses, but without the snapshot that it would need.
-            spelled = (name for name in names if name.lower() == "weight")
-            asked = next((name for name in (asked, "weight", *spelled) if name in names), None)
+        asked = weight_named(asked, names)
         self.weight = asked if asked in names else None
         self.lane = self.state.lane(self.weight)
 

@@ -14,17 +14,16 @@ import numpy as np
 
 from graphcore.algorithms.strides import Stride
 from graphcore.arguments import real_number
-from graphcore.kernels.arrays import Array, Floats, Vertices, with_room
+from graphcore.kernels.arrays import NO_VERTICES, Array, Floats, Vertices, distinct, with_room
 from graphcore.kernels.compile import inline, kernel
 from graphcore.kernels.reduce import Sum, reduce_values
 from graphcore.kernels.rows import UNWEIGHTED, Rows, row_sums, weight_at
 from graphcore.kernels.threads import Share, claims, count_chunks, parallel
 from graphcore.kernels.tiles import Tiling
-from graphcore.streaming.batches import distinct
 from graphcore.streaming.live_state import LiveState
 from graphcore.streaming.trackers.anchors import Anchors
 from graphcore.streaming.trackers.base import Delta
-from graphcore.streaming.trackers.incremental import NOBODY, Incremental
+from graphcore.streaming.trackers.incremental import Incremental
 
 _DEFAULT_THRESHOLD = 0.01
 # What a pushed edge costs, and a pass over the vertices for each, in edges of a sweep.
@@ -135,7 +134,7 @@ class PageRank(Incremental):
         self._corrections.append(arcs)
         rows, weights, senders = live.rows(), live.weights(self.lane), distinct(arcs[0])
         strengths = row_sums(Rows(rows.starts[senders], rows.ends[senders], rows.indices), weights)
-        born = NOBODY if self._seeds is not None else delta.born
+        born = NO_VERTICES if self._seeds is not None else delta.born
         _follow_edges(walk, self._damping, self._scale, *arcs, senders, strengths, born, delta.died)
         self._unswept += 1
         self._measure()
