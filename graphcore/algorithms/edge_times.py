@@ -26,7 +26,7 @@ def edge_times(graph: Graph, name: str) -> pl.Series:
         times = times.cast(pl.Int64 if times.dtype.is_integer() else pl.Float64)
     # NumPy shows a null as NaN.
     if times.null_count() or times.dtype.is_float():
-        missing = ~np.isfinite(times.to_physical().to_numpy())
+        missing = ~np.isfinite(as_ticks(times))
         if missing.any():
             raise InputError(f"{graph.parts.describe_edge(int(missing.argmax()))} has no {name!r}")
     return times

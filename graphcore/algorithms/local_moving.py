@@ -128,7 +128,9 @@ def move_vertices(
     queue, proposed, margins = np.empty(n, np.int32), labels.copy(), np.empty(n)
 
     rounds, everything = 0, n + len(rows.indices)
-    while (work := _count_awake_edges(rows, state.awake)) >= _MIN_BATCHES * _BATCH_EDGES // 4:
+    # A batched round also looks at every vertex, which must be worth it.
+    least = max(_MIN_BATCHES * _BATCH_EDGES // 4, n // 8)
+    while (work := _count_awake_edges(rows, state.awake)) >= least:
         if rounds >= min(rules.max_rounds, _MAX_BATCHED_ROUNDS):
             break
         batches, gain = min(_MAX_BATCHES, max(_MIN_BATCHES, work // _BATCH_EDGES)), 0.0

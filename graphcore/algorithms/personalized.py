@@ -2,6 +2,7 @@
 
 Eight sets share each pass over the edges, with their ranks side by side in one cache line. Each
 thread takes its own eight, so it can use new ranks at once (Gauss-Seidel), and needs fewer passes.
+That wins while those lines fit in the cache. On a larger graph, each set gets a tiled run.
 """
 
 from collections.abc import Mapping
@@ -11,20 +12,21 @@ import numpy as np
 
 from graphcore.algorithms.dispatch import algorithm
 from graphcore.algorithms.distances import locate_sources
-from graphcore.algorithms.pagerank import iteration_limit, unmet
+from graphcore.algorithms.pagerank import iteration_limit, pagerank, unmet
 from graphcore.arguments import check_room, real_number
 from graphcore.errors import InputError, InputTypeError
 from graphcore.graph.graph import Graph
 from graphcore.graph.values import VertexValues
-from graphcore.graph.weights import AUTO, WeightLike, resolve_weights
-from graphcore.kernels.arrays import Flags, Floats
+from graphcore.graph.weights import AUTO, WeightLike, Weights, resolve_weights
+from graphcore.kernels.arrays import Flags, Floats, Vertices
 from graphcore.kernels.compile import inline, kernel
 from graphcore.kernels.intrinsics import prefetch
 from graphcore.kernels.rows import Rows, row_sums, weight_at
 from graphcore.kernels.threads import Share, claims, parallel, workers_for
-from graphcore.progress import progress_bar
+from graphcore.progress import Report, progress_bar
 
 _LANES = 8
+_MIN_SETS, _MAX_VERTICES = 4, 1 << 17
 _LOOKAHEAD = 16
 _RESTARTING, _CHANGE, _MASS = range(3)
 Lanes = tuple[float, float, float, float, float, float, float, float]
@@ -40,7 +42,7 @@ def personalized_pagerank(
     weight: WeightLike = AUTO,
     progress: bool = False,
 ) -> VertexValues:
-    """Run ``pagerank(graph, seeds=seeds)`` for many sets of seeds, eight to a pass.
+    """Run ``pagerank(graph, seeds=seeds)`` for many sets of seeds, sharing passes where that helps.
 
     The other arguments are those of `pagerank`.
 
@@ -65,44 +67,65 @@ def personalized_pagerank(
         real_number("damping", damping, 0, 1),
         real_number("tolerance", tolerance, 0),
     )
-    limit, weights = (
-        iteration_limit(damping, tolerance),
-        resolve_weights(graph, weight, strengths=True),
-    )
+    limit = iteration_limit(damping, tolerance)
+    weights = resolve_weights(graph, weight, strengths=True)
     if isinstance(seed_sets, Mapping) or graph.index.is_one_key(seed_sets):
         raise InputTypeError("seed_sets is a list, in which each item is an id or some ids")
     sets, n = [locate_sources(graph, seeds) for seeds in seed_sets], graph.num_vertices
     if not all(map(len, sets)):
         raise InputError(f"set {[len(own) for own in sets].index(0)} of seed_sets is empty")
     check_room("the ranks", 8 * n * len(sets), "pass fewer seed_sets at a time")
-    ranks, blocks = np.empty((len(sets), n)), -(-len(sets) // _LANES)
+    ranks = np.empty((len(sets), n))
+    with progress_bar(progress, "PageRank") as report:
+        if len(sets) >= _MIN_SETS and n <= _MAX_VERTICES:
+            _rank_in_lanes(graph, sets, weights, damping, tolerance, limit, ranks, report)
+        else:
+            for i, seeds in enumerate(sets):
+                chosen = np.zeros(n, bool)
+                chosen[seeds] = True
+                ranks[i] = pagerank(
+                    graph, damping=damping, tolerance=tolerance, seeds=chosen, weight=weight
+                )
+                report((i + 1) / len(sets))
+    return VertexValues.on(graph.index, ranks.T, "pagerank", weight=weights.name)
+
+
+def _rank_in_lanes(
+    graph: Graph,
+    sets: list[Vertices],
+    weights: Weights,
+    damping: float,
+    tolerance: float,
+    limit: int,
+    ranks: Floats,
+    report: Report,
+) -> None:
+    n, blocks = graph.num_vertices, -(-len(sets) // _LANES)
     strengths = row_sums(graph.csr.rows, weights.in_rows(graph.csr))
     divisors, work = np.where(strengths > 0, strengths, 1), 4 * (n + len(graph.csc.rows.indices))
     walk = (graph.csc.rows, weights.in_rows(graph.csc), strengths, damping)
     width = _LANES * max(1, min(workers_for(work * blocks), blocks))
-    with progress_bar(progress, "PageRank") as report:
-        for first in range(0, len(sets), width):
-            own = sets[first : first + width]
-            size = -(-len(own) // _LANES)
-            restarts, sums = np.zeros((size, n, _LANES)), np.ones((size, 3, _LANES))
-            for i, seeds in enumerate(own):
-                restarts[i // _LANES, seeds, i % _LANES] = 1 / len(seeds)
-            shares, is_open = _aligned_zeros(size, n * _LANES), np.ones(size, bool)
-            for done in range(limit):
-                job = (*walk, restarts, is_open, shares, sums)
-                parallel(_sweep, size, *job, grain=1, work=work * size)
-                # What a pass changes bounds the residual, except where it starts from nothing.
-                bounds = sums[:, _CHANGE] / np.maximum(sums[:, _MASS], 1e-300) / (1 - damping)
-                is_open = ~(2 * bounds.max(axis=1) <= tolerance) | (done == 0 and damping > 0)
-                if not damping or not is_open.any():
-                    break
-            else:
-                raise unmet(2 * bounds.max(), tolerance)
-            for i in range(len(own)):
-                block, lane = divmod(i, _LANES)
-                ranks[first + i] = shares[block, lane::_LANES] * divisors / sums[block, _MASS, lane]
-            report((first + width) / len(sets))
-    return VertexValues.on(graph.index, ranks.T, "pagerank", weight=weights.name)
+    for first in range(0, len(sets), width):
+        own = sets[first : first + width]
+        size = -(-len(own) // _LANES)
+        restarts, sums = np.zeros((size, n, _LANES)), np.ones((size, 3, _LANES))
+        for i, seeds in enumerate(own):
+            restarts[i // _LANES, seeds, i % _LANES] = 1 / len(seeds)
+        shares, is_open = _aligned_zeros(size, n * _LANES), np.ones(size, bool)
+        for done in range(limit):
+            job = (*walk, restarts, is_open, shares, sums)
+            parallel(_sweep, size, *job, grain=1, work=work * size)
+            # What a pass changes bounds the residual, except where it starts from nothing.
+            bounds = sums[:, _CHANGE] / np.maximum(sums[:, _MASS], 1e-300) / (1 - damping)
+            is_open = ~(2 * bounds.max(axis=1) <= tolerance) | (done == 0 and damping > 0)
+            if not damping or not is_open.any():
+                break
+        else:
+            raise unmet(2 * bounds.max(), tolerance)
+        for i in range(len(own)):
+            block, lane = divmod(i, _LANES)
+            ranks[first + i] = shares[block, lane::_LANES] * divisors / sums[block, _MASS, lane]
+        report((first + width) / len(sets))
 
 
 def _aligned_zeros(rows: int, width: int) -> Floats:

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from graphcore.advice import nearest, nearest_or_all
 from graphcore.catalog.sources import MemorySource, Source
+from graphcore.cypher.advice import nearest, nearest_or_all
 from graphcore.cypher.faults import missing_parameter
 from graphcore.cypher.language import syntax as s
 from graphcore.cypher.language.parsing import parse

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 import graphcore.catalog
-from graphcore.advice import nearest_or_all
 from graphcore.catalog.addresses import ADDRESS_SIGNS
 from graphcore.catalog.ddl.parsing import SCRIPT_SIGNS
 from graphcore.catalog.sources import Source
+from graphcore.cypher.advice import nearest_or_all
 from graphcore.errors import FileError, InputError
 
 _SOURCES = {

@@ -13,9 +13,9 @@ import numpy as np
 import polars as pl
 
 from graphcore import algorithms
-from graphcore.advice import nearest, nearest_or_all
 from graphcore.algorithms.dispatch import ALGORITHMS, Yields
 from graphcore.algorithms.distance_matrix import as_pairs
+from graphcore.cypher.advice import nearest, nearest_or_all
 from graphcore.cypher.faults import bad_argument
 from graphcore.cypher.procedures import Procedure
 from graphcore.cypher.storage.graphs import built

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from graphcore.advice import nearest
+from graphcore.cypher.advice import nearest
 from graphcore.cypher.faults import missing_parameter
 from graphcore.cypher.values.columns import Column, Lists, Maps, repeated
 from graphcore.cypher.values.inspecting import has_elements

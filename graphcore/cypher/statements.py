@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from graphcore.advice import nearest
 from graphcore.cypher import budget
+from graphcore.cypher.advice import nearest
 from graphcore.cypher.checking.clauses import check_query
 from graphcore.cypher.checking.scope import Notes, Scope
 from graphcore.cypher.explaining import explained

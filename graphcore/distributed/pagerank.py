@@ -102,7 +102,7 @@ class _Walk:
 
     def step(self) -> tuple[float, float]:
         summaries = self._run.advance()
-        return _total(summaries, "change"), Stride(*summaries[0]["stride"]).length
+        return _total(summaries, "change"), _stride(summaries).length
 
     def result(self, info: dict[str, Any]) -> PartitionedValues:
         graph, sites = self._graph, self._graph.sites
@@ -187,10 +187,15 @@ def _total(summaries: list[Any], name: str) -> float:
     return float(sum(own[name] for own in summaries))
 
 
+def _stride(summaries: list[Any]) -> Stride:
+    return Stride(*(summaries[0][f"stride {name}"] for name in Stride._fields))
+
+
 def _with_shares(
     job: _Job, owner: _Owner, shares: Floats, change: float, sink_rank: float, stride: Stride
 ) -> Sent:
-    summary = {"change": change, "sink rank": sink_rank, "stride": list(stride)}
+    summary = {"change": change, "sink rank": sink_rank}
+    summary |= {f"stride {name}": value for name, value in stride._asdict().items()}
     mail = {site: shares if job.whole else take(shares, own) for site, own in owner.needed.items()}
     return Sent({"shares": shares}, mail, summary)
 
@@ -229,7 +234,7 @@ def _update(job: _Job, owner: _Owner, memory: Memory, mail: Mail, turn: Turn) ->
     for site, own in mail.items():
         _add_at(totals, owner.totalled[site], own)
     assert turn.summaries is not None
-    sink_rank, stride = _total(turn.summaries, "sink rank"), Stride(*turn.summaries[0]["stride"])
+    sink_rank, stride = _total(turn.summaries, "sink rank"), _stride(turn.summaries)
     if turn.number and not job.is_fixed:
         stride = stride.after(_total(turn.summaries, "change"), job.damping)
     walk = (owner.divisors, owner.restart, job.damping, job.num_vertices, sink_rank, stride.length)

@@ -8,6 +8,7 @@ import polars as pl
 
 from graphcore.errors import InputError, InputTypeError, UnknownColumnError
 from graphcore.kernels.arrays import Array
+from graphcore.kernels.numbering import take
 
 # A Polars, pandas or Arrow table, or a dict of columns.
 TableLike = Any
@@ -115,8 +116,11 @@ def rename_reserved(frame: pl.DataFrame, reserved: Iterable[str]) -> pl.DataFram
 
 def nulls(schema: Mapping[str, pl.DataType], height: int) -> pl.DataFrame:
     """Make a table of nothing but nulls."""
-    empty = [pl.Series(name, dtype=dtype) for name, dtype in schema.items()]
-    return frame_of([column.clear(height) for column in empty], height)
+    return frame_of([_nulls(name, dtype, height) for name, dtype in schema.items()], height)
+
+
+def _nulls(name: str, dtype: pl.DataType, height: int) -> pl.Series:
+    return pl.Series(name, [None], dtype).new_from_index(0, height)
 
 
 def stack(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
@@ -126,9 +130,14 @@ def stack(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     """
     if len(frames) == 1:
         return frames[0]
-    if frames and all(frame.schema == frames[0].schema for frame in frames):
-        columns = [pl.concat(pieces) for pieces in zip(*frames, strict=True)]
-        return frame_of(columns, sum(frame.height for frame in frames))
+    columns = [column for frame in frames for column in frame]
+    types = {column.name: column.dtype for column in columns}
+    if frames and all(column.dtype == types[column.name] for column in columns):
+        whole = [
+            pl.concat([f[name] if name in f else _nulls(name, dtype, f.height) for f in frames])
+            for name, dtype in types.items()
+        ]
+        return frame_of(whole, sum(frame.height for frame in frames))
     # A table without rows has no say in the types.
     typed = {name for frame in frames if frame.height for name in frame.columns}
     frames = [
@@ -169,10 +178,15 @@ def append_rows(
                     f"the column {column.name!r} is both {known} and {column.dtype}"
                 )
     if firm:
-        frames = (pl.DataFrame(schema=types).clear(1), *frames)
+        frames = (nulls(types, 1), *frames)
     # A column of nothing but nulls takes whatever type the others have.
     blank = [
-        [c.name for c in frame if c.name in types and c.null_count() == len(c)] for frame in frames
+        [
+            c.name
+            for c in frame
+            if c.null_count() == len(c) and c.dtype != types.get(c.name, c.dtype)
+        ]
+        for frame in frames
     ]
     return stack(
         [
@@ -190,28 +204,35 @@ def is_table(value: object) -> bool:
 
 def frame_of(columns: Sequence[pl.Series], height: int) -> pl.DataFrame:
     """Make a table that has its height even if it has no columns."""
-    return pl.DataFrame(columns) if columns else pl.DataFrame(height=height)
+    if not columns:
+        return pl.DataFrame(height=height)
+    return columns[0].to_frame().hstack(list(columns[1:]))
 
 
 def rows_at(frame: pl.DataFrame, positions: Any) -> pl.DataFrame:
     """Take some rows. Polars' `gather` uses every core, but takes a while to start."""
-    is_many = len(positions) * frame.width > _FEW_CELLS or frame.width > _FEW_COLUMNS
-    if is_many or (frame.width and not isinstance(positions, np.ndarray)):
-        return frame.gather(positions)
-    return frame_of([cells_at(column, positions) for column in frame], len(positions))
+    is_few = len(positions) <= _FEW_CELLS and frame.width <= _FEW_COLUMNS
+    if not frame.width or (
+        isinstance(positions, np.ndarray) and (is_few or all(map(_is_plain, frame)))
+    ):
+        return frame_of([cells_at(column, positions) for column in frame], len(positions))
+    return frame.gather(positions)
 
 
 def cells_at(column: pl.Series, positions: Array) -> pl.Series:
-    """Take some rows of one column."""
-    if len(positions) > _FEW_CELLS:
-        return column.gather(positions)
-    if (
-        isinstance(column.dtype, pl.Int64 | pl.Float64)
-        and not column.null_count()
-        and column.n_chunks() == 1
-    ):
-        return pl.Series(column.name, column.to_numpy()[positions])
-    return column[positions]
+    """Take some rows of one column. A negative position counts from the end."""
+    if len(positions) <= _FEW_CELLS:
+        plain = _is_plain(column)
+        return pl.Series(column.name, column.to_numpy()[positions]) if plain else column[positions]
+    if _is_plain(column) and positions.min() >= 0 and positions.max() < len(column):
+        return pl.Series(column.name, take(column.to_numpy(), positions))
+    return column.gather(positions)
+
+
+def _is_plain(column: pl.Series) -> bool:
+    """Tell whether NumPy can see a column without a copy."""
+    is_number = isinstance(column.dtype, pl.Int64 | pl.Float64)
+    return is_number and not column.null_count() and column.n_chunks() == 1
 
 
 def without(frame: pl.DataFrame, *names: str) -> pl.DataFrame:

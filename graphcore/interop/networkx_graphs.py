@@ -9,7 +9,7 @@ import polars as pl
 from graphcore.errors import InputTypeError
 from graphcore.extras import library
 from graphcore.graph.graph import Graph, require_graph
-from graphcore.graph.tables import beside, rename_reserved
+from graphcore.graph.tables import beside, rename_reserved, without
 from graphcore.interop.attributes import column_of, dicts_of, ids_of, table_of
 from graphcore.io.assembling import graph_by_positions
 from graphcore.io.holding import has_parallel_edges
@@ -79,8 +79,8 @@ def to_networkx(graph: Graph, *, multigraph: bool | None = None) -> Any:
     else:
         result = networkx.DiGraph() if graph.directed else networkx.Graph()
     keys = graph.index.keys(np.arange(graph.num_vertices))
-    edges = graph.edges.drop("src", "dst", *(["src_label", "dst_label"] * graph.index.labelled))
-    result.add_nodes_from(zip(keys.tolist(), dicts_of(graph.vertices.drop("id")), strict=True))
+    edges = without(graph.edges, "src", "dst", *(["src_label", "dst_label"] * graph.index.labelled))
+    result.add_nodes_from(zip(keys.tolist(), dicts_of(without(graph.vertices, "id")), strict=True))
     ends = keys[graph.topology.src].tolist(), keys[graph.topology.dst].tolist()
     result.add_edges_from(zip(*ends, dicts_of(edges), strict=True))
     return result

@@ -1,12 +1,12 @@
 """What a function can read, by name: columns, parameters and the run's own values."""
 
+import difflib
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from graphcore.advice import nearest_or_all
 from graphcore.arguments import whole_number
 from graphcore.errors import InputError, InputTypeError
 from graphcore.graph.graph import Graph
@@ -127,7 +127,11 @@ def cannot_set(name: str) -> str:
 def no_such_name(view: str, name: str, known: Any) -> str:
     """Word the error for an attribute that means nothing."""
     choices = [*INNER_VIEWS.get(view, ()), *(own for space, own in known if space in SPACES[view])]
-    return f"there is no {_NOUNS[view]} {name!r}{nearest_or_all(name, choices)}"
+    close = difflib.get_close_matches(name, choices, 1)
+    listed = (
+        f"did you mean {close[0]!r}?" if close else f"there are: {', '.join(choices) or 'none'}"
+    )
+    return f"there is no {_NOUNS[view]} {name!r}; {listed}"
 
 
 def check_callable(function: Any, what: str) -> None:

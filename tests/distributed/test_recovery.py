@@ -43,6 +43,15 @@ def kill_a_worker(client):
     os.kill(min(client.run(os.getpid).values()), signal.SIGKILL)
 
 
+def wait_for_two_workers(client):
+    try:
+        client.wait_for_workers(2, timeout=30)
+    except TimeoutError:
+        # Now and then Dask fails to restart a worker that was killed.
+        client.cluster.scale(len(client.cluster.worker_spec) + 1)
+        client.wait_for_workers(2, timeout=60)
+
+
 def before_round(monkeypatch, number, action):
     advance, pending = iteration.Iteration.advance, [action]
 
@@ -64,7 +73,7 @@ def fragile():
 @pytest.fixture
 def graphs(fragile, monkeypatch):
     monkeypatch.setattr(iteration, "ANCHOR_ROUNDS", 6)
-    fragile.wait_for_workers(2)
+    wait_for_two_workers(fragile)
     g = sample_graph(False, text_ids=True)
     return g, gx.distributed.read(g, client=fragile, partitions=4)
 
@@ -83,10 +92,10 @@ def test_workers_are_killed_during_run_after_run(fragile, graphs):
     def on_step(number):
         steps.append(number)
         if number in (9, 15):
-            fragile.wait_for_workers(2)
+            wait_for_two_workers(fragile)
             kill_a_worker(fragile)
         elif number in (10, 16):
-            fragile.wait_for_workers(2)
+            wait_for_two_workers(fragile)
 
     for _ in range(2):
         steps = []
@@ -104,10 +113,12 @@ def cut_the_power():
 
 RUNS = {
     "pregel": drifting,
-    "pagerank": lambda g: gx.pagerank(g, tolerance=0.01),
+    "pagerank": lambda g: gx.pagerank(g, tolerance=1e-4),
     "paths": lambda g: gx.shortest_paths(g, g.degrees().top(1)["id"][0]),
     "components": gx.connected_components,
 }
+# Late enough for the strides to have a past.
+CUT_AT = {"pagerank": 8}
 
 
 def test_a_new_cluster_resumes_from_checkpoints(tmp_path, monkeypatch):
@@ -116,7 +127,7 @@ def test_a_new_cluster_resumes_from_checkpoints(tmp_path, monkeypatch):
         big = gx.distributed.read(g, client=client, partitions=3)
         for name, call in RUNS.items():
             with monkeypatch.context() as patch:
-                before_round(patch, 2, cut_the_power)
+                before_round(patch, CUT_AT.get(name, 2), cut_the_power)
                 with pytest.raises(PowerCutError):
                     call(big.with_checkpoints(tmp_path / name, every=1))
     monkeypatch.setattr(iteration.Iteration, "_submit", noting(iteration.Iteration._submit, rounds))
@@ -127,11 +138,11 @@ def test_a_new_cluster_resumes_from_checkpoints(tmp_path, monkeypatch):
                 big.filter_edges(pl.col("weight") > 1).with_checkpoints(tmp_path / "pagerank")
             )
         with pytest.raises(gx.InputError, match="another program"):
-            gx.pagerank(big.with_checkpoints(tmp_path / "pagerank"), tolerance=0.01, damping=0.8)
+            gx.pagerank(big.with_checkpoints(tmp_path / "pagerank"), tolerance=1e-4, damping=0.8)
         for name, call in RUNS.items():
             rounds.clear()
             assert_same(call(big.with_checkpoints(tmp_path / name, every=1)), call(g))
-            assert rounds[0] == 1
+            assert rounds[0] == CUT_AT.get(name, 2) - 1
             assert not list((tmp_path / name).iterdir())
 
 

@@ -9,7 +9,7 @@ import polars as pl
 from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 from lark.exceptions import VisitError
 
-from graphcore.advice import nearest_or_all
+from graphcore.cypher.advice import nearest_or_all
 from graphcore.cypher.faults import unexpected
 from graphcore.cypher.language.literals import name_in
 from graphcore.cypher.language.tokens import MAX_NESTING

@@ -4,7 +4,6 @@ from collections import ChainMap
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from graphcore.advice import nearest
 from graphcore.catalog.ddl.parsing import (
     Declared,
     Definition,
@@ -18,6 +17,7 @@ from graphcore.catalog.ddl.parsing import (
     SetSchema,
     parse_script,
 )
+from graphcore.cypher.advice import nearest
 from graphcore.cypher.statements import located
 from graphcore.errors import QueryError
 from graphcore.graph.index import Labels

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphcore.advice import nearest
 from graphcore.catalog.neo4j.batches import NO_TYPE, Batches, quoted
 from graphcore.catalog.neo4j.values import property_maps
+from graphcore.cypher.advice import nearest
 from graphcore.cypher.storage.graphs import Stack, stacks_of
 from graphcore.cypher.storage.store import Store
 from graphcore.errors import InputError

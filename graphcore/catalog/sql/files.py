@@ -4,8 +4,8 @@ from pathlib import Path
 
 import polars as pl
 
-from graphcore.advice import nearest
 from graphcore.catalog.sql.tables import Fetched, Tables, Wanted, spellings
+from graphcore.cypher.advice import nearest
 from graphcore.errors import InputError, MissingFileError
 from graphcore.graph.tables import append_rows, frame_of
 from graphcore.io.files import format_suffix

@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from graphcore.advice import nearest_or_all
 from graphcore.catalog.addresses import ADDRESS_SIGNS, Address, guarded
 from graphcore.catalog.ddl.parsing import SCRIPT_SIGNS
 from graphcore.catalog.ddl.resolving import TableName, read_ddl
@@ -15,6 +14,7 @@ from graphcore.catalog.sources import Source
 from graphcore.catalog.sql import databases, loading
 from graphcore.catalog.sql.files import FolderTables
 from graphcore.catalog.sql.tables import Fetched, Tables, Wanted
+from graphcore.cypher.advice import nearest_or_all
 from graphcore.errors import FileError, InputError
 from graphcore.graph.graph import Graph
 from graphcore.graph.schema import Schema

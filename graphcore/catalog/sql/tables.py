@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from graphcore.advice import nearest
+from graphcore.cypher.advice import nearest
 from graphcore.errors import InputError, UnknownColumnError
 from graphcore.graph.schema import type_name
 from graphcore.io.cells import as_type, is_missing, typed

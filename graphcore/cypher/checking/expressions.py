@@ -5,7 +5,7 @@ import operator
 from dataclasses import replace
 from typing import Any
 
-from graphcore.advice import nearest
+from graphcore.cypher.advice import nearest
 from graphcore.cypher.checking.scope import Mention, Scope, Type
 from graphcore.cypher.faults import unexpected
 from graphcore.cypher.functions.aggregates import AGGREGATORS

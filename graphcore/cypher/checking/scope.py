@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from graphcore.advice import nearest
+from graphcore.cypher.advice import nearest
 from graphcore.cypher.language.syntax import Syntax, Variable
 from graphcore.cypher.procedures import Procedure
 from graphcore.cypher.values.kinds import ANY, Kind

@@ -7,7 +7,7 @@ from typing import Any
 
 from lark import Lark, UnexpectedToken
 
-from graphcore.advice import alternatives, nearest
+from graphcore.cypher.advice import alternatives, nearest
 from graphcore.cypher.faults import unexpected
 from graphcore.cypher.language.building import Builder
 from graphcore.cypher.language.syntax import Command, Statement, Syntax, children

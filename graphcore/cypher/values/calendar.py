@@ -8,7 +8,7 @@ import functools
 from importlib import resources
 from zoneinfo import ZoneInfo
 
-from graphcore.advice import nearest
+from graphcore.cypher.advice import nearest
 from graphcore.cypher.faults import bad_argument
 from graphcore.cypher.values.durations import DAY, SECOND
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from graphcore.advice import nearest
 from graphcore.cypher import budget
+from graphcore.cypher.advice import nearest
 from graphcore.cypher.faults import bad_argument
 from graphcore.cypher.values.calendar import first_monday, first_of
 from graphcore.cypher.values.durations import DAY, HOUR, MINUTE, SECOND

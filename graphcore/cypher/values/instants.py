@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from graphcore.advice import nearest
+from graphcore.cypher.advice import nearest
 from graphcore.cypher.faults import bad_argument
 from graphcore.cypher.values import calendar
 from graphcore.cypher.values.durations import DAY, HOUR, MINUTE, SECOND, Duration, truncated

@@ -3,7 +3,7 @@
 import enum
 from typing import Any
 
-from graphcore.advice import alternatives
+from graphcore.cypher.advice import alternatives
 from graphcore.cypher.values.durations import Duration
 from graphcore.cypher.values.elements import Node, Path, Relationship
 from graphcore.cypher.values.instants import Instant

@@ -150,7 +150,7 @@ def united(own: Parts, other: Parts, defaults: Mapping[str, Any]) -> Parts:
     kinds: list[str | None] = []
     groups: list[list[tuple[Array, Array, pl.DataFrame]]] = []
     for parts in (own, other):
-        unmoved = parts is own and len(index.ids) == 1
+        unmoved = (parts is own and len(index.ids) == 1) or not parts.topology.num_edges
         position = None if unmoved else index.find_all(parts.index)
         for kind, (span, table) in zip(parts.edge_types, parts.edges.spans(), strict=True):
             ends = (parts.topology.src[span], parts.topology.dst[span])
