@@ -7,7 +7,7 @@ import polars as pl
 
 import graphcore as gx
 
-USUAL_EDGES = {"small": 100_000, "usual": 1_600_000, "large": 16_000_000}
+USUAL_EDGES = {"small": 100_000, "usual": 3_200_000, "large": 16_000_000}
 
 
 def _random(m, n):

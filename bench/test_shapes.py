@@ -20,7 +20,9 @@ QUICK_SECONDS = 300e-6
 SHRINK = 256
 # The files' module times the first two, and the others do no work on a graph.
 NOT_HERE = {"read", "write", "register_format", "get_threads", "set_threads"}
-JOBS = {"from_edges": None, **CALLS}
+# NumPy's own gather shows what leaving the cache costs on this machine.
+GATHER = Call(lambda g, values: values.take(g.topology.src), given=lambda g: [g.degrees() * 1.0])
+JOBS = {"(a bare gather)": GATHER, "from_edges": None, **CALLS}
 
 
 def test_no_function_is_left_out():
@@ -66,18 +68,11 @@ def edges(pytestconfig):
     return USUAL_EDGES[pytestconfig.getoption("--size")]
 
 
-@functools.cache
-def usual(name, m):
-    measure(name, "random", m // 8)
-    return measure(name, "random", m)[0]
-
-
 @pytest.mark.parametrize("name", JOBS)
 @pytest.mark.parametrize("shape", SHAPES)
 def test_a_shape(ledger, edges, shape, name):
-    baseline = usual(name, edges)
     try:
-        time = baseline if shape == "random" else measure(name, shape, edges)[0]
+        time = measure(name, shape, edges // 2)[0]
     except gx.ConvergenceError:
         pytest.skip("it says that it cannot converge here")
     ledger.put("Nanoseconds an edge", name, shape, time)
@@ -85,8 +80,8 @@ def test_a_shape(ledger, edges, shape, name):
 
 @pytest.mark.parametrize("name", JOBS)
 def test_ten_times_the_size(ledger, edges, name):
-    baseline, (time, peak) = usual(name, edges), measure(name, "random", 10 * edges)
-    is_linear = JOBS[name] is None or JOBS[name].linear
+    (baseline, _), (time, peak) = (measure(name, "random", m) for m in (edges, 10 * edges))
+    is_linear = JOBS[name] is None or (JOBS[name].linear and JOBS[name] is not GATHER)
     enter = functools.partial(ledger.put, "Each function", name)
     enter("Tenfold (ns an edge)", time)
     enter("Tenfold / usual", time / baseline, Target(most=2 if is_linear else None))

@@ -5,7 +5,7 @@ import numpy as np
 from graphcore.algorithms.dispatch import Ids, algorithm
 from graphcore.errors import CycleError, InputError
 from graphcore.graph.graph import Graph
-from graphcore.kernels.arrays import Array, Offsets, Vertices
+from graphcore.kernels.arrays import Array, Offsets, Vertices, edge_id_type
 from graphcore.kernels.compile import kernel
 from graphcore.kernels.rows import Rows
 
@@ -31,7 +31,7 @@ def topological_order(graph: Graph) -> Ids:
     if not graph.directed:
         raise InputError("only a directed graph has a topological order")
     n = graph.num_vertices
-    order, waiting = np.empty(n, np.int32), np.zeros(n, np.int64)
+    order, waiting = np.empty(n, np.int32), np.zeros(n, edge_id_type(graph.num_edges))
     if _peel(graph.csr.rows, waiting, order) < n:
         raise CycleError.along(find_cycle(graph).tolist(), "leaves no topological order")
     return graph.index.keys(order)
@@ -57,7 +57,7 @@ def find_cycle(graph: Graph) -> Ids:
 
 
 @kernel
-def _peel(rows: Rows, waiting: Offsets, order: Vertices) -> int:
+def _peel(rows: Rows, waiting: Array, order: Vertices) -> int:
     """Kahn's method: take each vertex once all those before it are taken, and count them."""
     for slot in range(len(rows.indices)):
         waiting[rows.indices[slot]] += 1

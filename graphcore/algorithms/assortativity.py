@@ -10,7 +10,7 @@ from graphcore.algorithms.partitions import complete_labels
 from graphcore.errors import InputError
 from graphcore.graph.graph import Graph
 from graphcore.kernels.adjacency import Adjacency
-from graphcore.kernels.arrays import Array, Floats, Vertices, edge_id_type
+from graphcore.kernels.arrays import Array, Floats, Vertices
 from graphcore.kernels.compile import kernel
 from graphcore.kernels.numbering import take
 from graphcore.kernels.rows import Rows
@@ -74,8 +74,9 @@ def _centred(side: Adjacency, given: Floats | None, some_end: int) -> tuple[Arra
     """Give the numbers or else the degrees, with their mean and deviation over one side's ends."""
     starts, ends, _ = side.rows
     # Narrow degrees stay in the cache while the edges look them up.
-    narrow = edge_id_type(int(ends[-1]))
-    numbers = np.subtract(ends, starts, dtype=narrow, casting="unsafe") if given is None else given
+    numbers: Array = ends - starts if given is None else given
+    if given is None and numbers.max() < 1 << 31:
+        numbers = numbers.astype(np.int16 if numbers.max() < 1 << 15 else np.int32)
     # Starting from one of the numbers makes the spread of equal numbers exactly zero.
     mean = numbers[some_end] + _moments(side.rows, numbers, float(numbers[some_end]))[0]
     return numbers, mean, math.sqrt(_moments(side.rows, numbers, mean)[1])

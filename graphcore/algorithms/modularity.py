@@ -44,6 +44,8 @@ def modularity(
     weights = resolve_weights(graph, weight, strengths=True)
     distinct, codes = complete_labels(graph, labels, "labels")
     sums = np.zeros((len(distinct), 2))
+    # Narrow codes stay in the cache while the edges look them up.
+    codes = codes.astype(np.int16) if len(distinct) < 1 << 15 else codes
     ends = (take(codes, graph.topology.src), take(codes, graph.topology.dst))
     inside = _add_up_edges(*ends, weights.values, sums)
     total = float(sums[:, 0].sum())

@@ -178,11 +178,11 @@ class Ids:
         return table, 0
 
     @property
-    def _is_range(self) -> bool:
+    def is_range(self) -> bool:
         """Whether the ids are consecutive, as row numbers are, and so need no table."""
         ids = self.column
         is_sorted = self.ascending and isinstance(ids, np.ndarray) and ids.dtype.kind == "i"
-        return is_sorted and int(ids[-1]) - int(ids[0]) == len(ids) - 1
+        return is_sorted and len(ids) > 0 and int(ids[-1]) - int(ids[0]) == len(ids) - 1
 
     def equals(self, other: "Ids") -> bool:
         """Tell whether both hold the same ids in the same order."""
@@ -215,7 +215,7 @@ class Ids:
             _same_type({"the graph": self.column[:1], "the other table": column[:1]})
         if not len(self) or self.is_text != isinstance(column, pl.Series):
             return np.full(len(column), MISSING, np.int32)
-        if self._is_range and isinstance(column, np.ndarray) and column.dtype.kind == "i":
+        if self.is_range and isinstance(column, np.ndarray) and column.dtype.kind == "i":
             first, last = np.int64(self.column[0]), np.int64(self.column[-1])
             positions = np.subtract(
                 column, first, out=np.empty(len(column), np.int32), casting="unsafe"

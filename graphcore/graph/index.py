@@ -54,6 +54,10 @@ class VertexIndex:
 
     def frame(self, positions: Array | None = None) -> pl.DataFrame:
         """Give the columns that identify some vertices: ``id``, after ``label`` if there is one."""
+        if positions is not None and not self.labelled and self.ids[0].is_range:
+            return pl.Series(
+                "id", np.add(positions, self.ids[0].column[0], dtype=np.int64)
+            ).to_frame()
         whole = self._frame
         return whole.clone() if positions is None else rows_at(whole, positions)
 

@@ -104,7 +104,9 @@ def match_edges(
     on = [on] if isinstance(on, str) else list(on)
     position = own.index.find_all(other.index, strict=True)
     directed = own.topology.directed and other.topology.directed
-    their_ends = (take(position, other.topology.src), take(position, other.topology.dst))
+    their_ends = (other.topology.src, other.topology.dst)
+    if not own.index.equals(other.index):
+        their_ends = (take(position, their_ends[0]), take(position, their_ends[1]))
     table = KeyTable(len(their_ends[0]))
     theirs = table.intern(pair_keys(*their_ends, directed))
     ours = table.find(pair_keys(own.topology.src, own.topology.dst, directed))
@@ -151,7 +153,7 @@ def united(own: Parts, other: Parts, defaults: Mapping[str, Any]) -> Parts:
     groups: list[list[tuple[Array, Array, pl.DataFrame]]] = []
     for parts in (own, other):
         unmoved = (parts is own and len(index.ids) == 1) or not parts.topology.num_edges
-        position = None if unmoved else index.find_all(parts.index)
+        position = None if unmoved or index.equals(parts.index) else index.find_all(parts.index)
         for kind, (span, table) in zip(parts.edge_types, parts.edges.spans(), strict=True):
             ends = (parts.topology.src[span], parts.topology.dst[span])
             src, dst = ends if position is None else (take(position, end) for end in ends)
