@@ -109,7 +109,9 @@ def pagerank(
             bound = (damping * change + _ROUNDING) / (1 - damping) if damping < 1 else 2.0
             bound += abs(length - 1) * change
             if not math.isfinite(change):
-                raise ConvergenceError("the weights overflow 64-bit floats; rescale them")
+                raise ConvergenceError(
+                    "the weights are too large or small for 64-bit floats; rescale them"
+                )
             report(done / limit if fixed else math.log(bound / 2) / math.log(tolerance / 2.1))
     if not fixed and bound > tolerance:
         raise unmet(bound, tolerance)

@@ -11,14 +11,13 @@ from typing import Any
 import numpy as np
 
 from graphcore.algorithms.dispatch import algorithm
-from graphcore.algorithms.distances import locate_sources
 from graphcore.algorithms.pagerank import iteration_limit, pagerank, unmet
 from graphcore.arguments import check_room, real_number
 from graphcore.errors import InputError, InputTypeError
 from graphcore.graph.graph import Graph
-from graphcore.graph.values import VertexValues
+from graphcore.graph.values import VertexValues, select
 from graphcore.graph.weights import AUTO, WeightLike, Weights, resolve_weights
-from graphcore.kernels.arrays import Flags, Floats, Vertices
+from graphcore.kernels.arrays import Flags, Floats, Vertices, distinct
 from graphcore.kernels.compile import inline, kernel
 from graphcore.kernels.intrinsics import prefetch
 from graphcore.kernels.rows import Rows, row_sums, weight_at
@@ -71,7 +70,10 @@ def personalized_pagerank(
     weights = resolve_weights(graph, weight, strengths=True)
     if isinstance(seed_sets, Mapping) or graph.index.is_one_key(seed_sets):
         raise InputTypeError("seed_sets is a list, in which each item is an id or some ids")
-    sets, n = [locate_sources(graph, seeds) for seeds in seed_sets], graph.num_vertices
+    sets, n = (
+        [distinct(select(seeds, graph.index, "seed")) for seeds in seed_sets],
+        graph.num_vertices,
+    )
     if not all(map(len, sets)):
         raise InputError(f"set {[len(own) for own in sets].index(0)} of seed_sets is empty")
     check_room("the ranks", 8 * n * len(sets), "pass fewer seed_sets at a time")

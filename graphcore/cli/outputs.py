@@ -63,7 +63,10 @@ def emit_rows(frame: "pl.DataFrame", output: Path | None) -> None:
 
 def emit_top(values: "VertexValues", output: Path | None) -> None:
     """Deliver scores, of which a terminal gets the highest."""
-    emit(values.to_frame(), output, lambda: values.top(ROWS_SHOWN))
+    if values.ndim > 1:
+        emit_rows(values.to_frame(), output)
+    else:
+        emit(values.to_frame(), output, lambda: values.top(ROWS_SHOWN))
 
 
 def rich_table(frame: "pl.DataFrame") -> "Table":

@@ -1,5 +1,6 @@
 """Accepting users' tables and columns as Polars frames and series."""
 
+import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -79,7 +80,7 @@ def as_frame(table: TableLike, name: str) -> pl.DataFrame:
         if len({column.name for column in columns}) < len(columns):
             raise InputError(f"{name} has two columns of the same name")
         check_lengths({column.name: len(column) for column in columns}, name)
-        return pl.DataFrame(columns)
+        return frame_of(columns, 0)
     if hasattr(table, "__arrow_c_stream__"):
         return pl.DataFrame(table)
     raise InputTypeError(
@@ -130,28 +131,29 @@ def stack(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
     """
     if len(frames) == 1:
         return frames[0]
-    columns = [column for frame in frames for column in frame]
-    types = {column.name: column.dtype for column in columns}
-    if frames and all(column.dtype == types[column.name] for column in columns):
-        whole = [
-            pl.concat([f[name] if name in f else _nulls(name, dtype, f.height) for f in frames])
-            for name, dtype in types.items()
-        ]
-        return frame_of(whole, sum(frame.height for frame in frames))
-    # A table without rows has no say in the types.
-    typed = {name for frame in frames if frame.height for name in frame.columns}
-    frames = [
-        f if f.height else f.with_columns(**dict.fromkeys(typed & set(f.columns))) for f in frames
-    ]
-    # Polars leaves out the rows of a table that has no columns.
-    padded = [frame.with_columns(pl.lit(None).alias("")) for frame in frames]
-    try:
-        return pl.concat(padded, how="diagonal_relaxed").drop("")
-    except pl.exceptions.PolarsError as error:
-        raise InputTypeError(
-            f"a column has types that cannot share one table ({error}); "
-            "read the tables singly, from vertex_tables or edge_tables"
-        ) from error
+    names = dict.fromkeys(name for frame in frames for name in frame.columns)
+    return frame_of([_stacked(name, frames) for name in names], sum(f.height for f in frames))
+
+
+def _stacked(name: str, frames: Sequence[pl.DataFrame]) -> pl.Series:
+    """Work on columns alone, since Polars reads some names as patterns."""
+    given = [frame.get_column(name) for frame in frames if name in frame]
+    # A table without rows has no say in the type.
+    given = [column for column in given if len(column)] or given
+    if any(column.dtype != given[0].dtype for column in given):
+        try:
+            joined = pl.concat([column.to_frame("") for column in given], how="vertical_relaxed")
+        except pl.exceptions.PolarsError as error:
+            raise InputTypeError(
+                f"the column {name!r} has types that cannot share one table ({error}); "
+                "read the tables singly, from vertex_tables or edge_tables"
+            ) from error
+        ends = itertools.pairwise(itertools.accumulate(map(len, given), initial=0))
+        given = [joined.to_series()[start:end].alias(name) for start, end in ends]
+    rest, dtype = iter(given), given[0].dtype
+    return pl.concat(
+        [next(rest) if name in f and f.height else _nulls(name, dtype, f.height) for f in frames]
+    )
 
 
 def _family(dtype: pl.DataType) -> object:
@@ -179,21 +181,14 @@ def append_rows(
                 )
     if firm:
         frames = (nulls(types, 1), *frames)
-    # A column of nothing but nulls takes whatever type the others have.
-    blank = [
-        [
-            c.name
-            for c in frame
-            if c.null_count() == len(c) and c.dtype != types.get(c.name, c.dtype)
-        ]
-        for frame in frames
-    ]
-    return stack(
-        [
-            f.cast({name: types[name] for name in names}) if names else f
-            for f, names in zip(frames, blank, strict=True)
-        ]
-    )
+
+    def typed(column: pl.Series) -> pl.Series:
+        """Give a column of nothing but nulls whatever type the others have."""
+        dtype = types.get(column.name, column.dtype)
+        is_open = dtype != column.dtype and column.null_count() == len(column)
+        return _nulls(column.name, dtype, len(column)) if is_open else column
+
+    return stack([frame_of(list(map(typed, frame)), frame.height) for frame in frames])
 
 
 def is_table(value: object) -> bool:
@@ -226,7 +221,7 @@ def cells_at(column: pl.Series, positions: Array) -> pl.Series:
         return pl.Series(column.name, column.to_numpy()[positions]) if plain else column[positions]
     if _is_plain(column) and positions.min() >= 0 and positions.max() < len(column):
         return pl.Series(column.name, take(column.to_numpy(), positions))
-    return column.gather(positions)
+    return column.to_frame().gather(positions).to_series()
 
 
 def _is_plain(column: pl.Series) -> bool:

@@ -134,7 +134,11 @@ class VertexValues(np.ndarray[Any, np.dtype[Any]]):
         return np.dot(self, *args, **kwargs)
 
     def __getitem__(self, key: Any) -> Any:
-        return np.asarray(self)[self._as_subscript(key)]
+        chosen = np.asarray(self)[self._as_subscript(key)]
+        match key:
+            case tuple((slice(start=None, stop=None, step=None), int() | np.integer())):
+                return self._like(chosen, self.ndim - 1)
+        return chosen
 
     def __setitem__(self, key: Any, value: Any) -> None:
         whole = key is Ellipsis or (isinstance(key, slice) and key == slice(None))
@@ -254,6 +258,8 @@ class VertexValues(np.ndarray[Any, np.dtype[Any]]):
         [(3, 2), (1, 1)]
         """
         k = whole_number("k", k)
+        if self.ndim > 1:
+            raise InputError("each vertex has a row of values; choose a column, as in [:, 0].top()")
         values = self._column("value")
         if self.ndim == 1 and self.dtype.kind in "if" and not values.null_count():
             return self._rows(_first_places(np.asarray(self), k, largest))

@@ -35,6 +35,8 @@ _GIRAPH_ROW = re.compile(r"\[ *\d+ \S+ \[[\[\]]")
 _BIT = re.compile(r"[01](\.0*(e\+00)?)?")
 _SAVED_BY_NUMPY = r"^-?\d\.\d{18}e[+-]\d\d$"
 _WHOLE_FLOAT = r"^-?\d+\.0*$|^-?\d\.\d+[eE]\+\d+$"
+# As in account_id, "Account ID" or accountId.
+_NAMES_AN_ID = re.compile(r"[_ ](?i:id)$|[a-z]I[dD]$")
 
 
 class Role(NamedTuple):
@@ -209,7 +211,9 @@ def is_header(
             return True
     if all(_follows_pattern(cells[i], columns[i]) for i in positions):
         return False
-    if tuple(map(_plain, own_ids)) in wanted.role.likely_names:
+    if tuple(map(_plain, own_ids)) in wanted.role.likely_names or all(
+        map(_NAMES_AN_ID.search, own_ids)
+    ):
         return True
     if wanted.names is not None:
         return False

@@ -160,6 +160,50 @@ def test_contraction_keeps_its_own_columns(g):
         .contract([0, 0, 1], vertices="max", edges="max")
     )
     assert (small.vertices["size"].to_list(), small.edges["weight"].to_list()) == ([2, 1], [4, 2])
+    assert (small.vertices["size_"].to_list(), small.edges["weight_"].to_list()) == ([9, 9], [2, 2])
+
+
+@pytest.mark.parametrize("name", ["", "*", "^a.*$"])
+def test_any_column_name_survives(name):
+    g = Graph.from_tables({"src": [1, 1], "dst": [2, 2], name: [1.5, 2.0]})
+    more = {"src": [1], "dst": [2], name: [7]}
+    assert g.add_edges(more).edges.get_column(name).to_list() == [1.5, 2, 7]
+    assert g.merge_edges("sum").edges.get_column(name).to_list() == [3.5]
+    assert g.contract([0, 1], edges="last").edges.get_column(name).to_list() == [2]
+    joined = g.join_vertices({"id": [1], name: [1.5]}, default=0)
+    assert joined.vertices.get_column(name).to_list() == [1.5, 0]
+    joined = joined.join_vertices({"id": [2], name: [7]}).add_vertices({"id": [3], name: [8]})
+    assert joined.vertices.get_column(name).to_list() == [1.5, 7, 8]
+
+
+def test_integer_sums_never_wrap_around():
+    g = Graph.from_edges([1, 1, 2], [2, 2, 1], x=[2**62, 2**62, 1], y=[2**62, 1 - 2**62, 2**62])
+    for call in (
+        lambda: g.merge_edges("sum"),
+        lambda: g.reduce_edges("x"),
+        lambda: g.reduce_neighbors([0, 2**62]),
+    ):
+        with pytest.raises(gx.InputError, match="does not fit in 64 bits"):
+            call()
+    assert g.merge_edges({"y": "sum"}).edges["y"].to_list() == [1, 2**62]
+    assert g.reduce_edges("y").tolist() == [1, 2**62]
+
+
+@pytest.mark.parametrize(
+    ("dtype", "value", "default"),
+    [(pl.Categorical, "a", "z"), (pl.Float32, 1.5, 0), (pl.UInt8, 1, 0), (pl.Int32, 1, -1)],
+)
+def test_a_default_that_fits_keeps_the_type(g, dtype, value, default):
+    table = pl.DataFrame({"id": [1], "c": pl.Series([value], dtype=dtype)})
+    joined = g.join_vertices(table, default=default, combine="last").vertices["c"]
+    assert (joined.dtype, joined[-1]) == (dtype, default)
+
+
+def test_a_column_of_rows_keeps_its_ids(g):
+    rows = gx.VertexValues(g, [[1, 9], [2, 8], [3, 7]])
+    assert rows[:, 1].top(1).rows() == [(g.ids[0], 9)]
+    with pytest.raises(gx.InputError, match="choose a column"):
+        rows.top()
 
 
 def test_categories_take_plain_text():

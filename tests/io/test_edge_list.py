@@ -334,3 +334,9 @@ def test_one_odd_row_among_many_integers(odd, expected, separator, tmp_path, mon
     else:
         edges = gx.read(path).edges
         assert (edges.height, edges.row(1000)) == (2001, expected)
+
+
+@pytest.mark.parametrize("names", ["account_id,device_id", "Account ID,Device ID", "userId,itemId"])
+def test_names_of_ids_are_a_header(tmp_path, names):
+    (tmp_path / "logins.csv").write_text(f"{names}\nA1,D1\nA2,D1\n")
+    assert gx.read(tmp_path / "logins.csv").edges.rows() == [("A1", "D1"), ("A2", "D1")]

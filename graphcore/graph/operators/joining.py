@@ -1,5 +1,6 @@
 """Operators that join a table onto the vertices or the edges."""
 
+import contextlib
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -7,16 +8,16 @@ import numpy as np
 import polars as pl
 
 from graphcore.arguments import one_of
-from graphcore.errors import InputError
+from graphcore.errors import InputError, InputTypeError
 from graphcore.graph.columns import Properties, refuse_reserved
-from graphcore.graph.operators.combining import Combine, aggregate, aggregations
+from graphcore.graph.operators.combining import Combine, aggregate
 from graphcore.graph.tables import (
+    CONVERSION_ERRORS,
     TableLike,
     append_rows,
     as_frame,
     beside,
     frame_of,
-    nulls,
     require_column,
     rows_at,
     without,
@@ -171,7 +172,7 @@ def _join(
     known = KeyTable(len(usable))
     codes, table = known.intern(keys[usable]), rows_at(table, usable)
     if combine is not None:
-        table = aggregate(table, codes, aggregations(combine, table.columns))
+        table = aggregate(table, codes, combine)
     elif known.count < len(usable):
         row = shown.row(int(usable[pl.Series(codes).is_first_distinct().arg_min() or 0]))
         raise InputError(
@@ -181,8 +182,11 @@ def _join(
     defaults = default if isinstance(default, Mapping) else dict.fromkeys(table.columns, default)
     for name in defaults:
         require_column(table.columns, name, "the table, for default=")
-    filler = [pl.Series(name, [value]) for name, value in defaults.items() if value is not ...]
-    table = append_rows(table, frame_of(filler, 1) if filler else nulls(table.schema, 1))
+    filler = [_filler(column, defaults.get(column.name, ...)) for column in table]
+    try:
+        table = append_rows(table, frame_of(filler, 1))
+    except InputTypeError as error:
+        raise InputTypeError(f"with default=, {error}; a dict gives each column its own") from None
     found = known.find(own_keys)
     tables = []
     for span, own in properties.spans():
@@ -191,7 +195,9 @@ def _join(
         for column in rows_at(table, found[span]):
             keeps = defaults.get(column.name, ...) is ...
             if keeps and column.name in own.columns and matched.any():
-                both = append_rows(own[[column.name]], column.to_frame()).to_series()
+                both = append_rows(
+                    own.get_column(column.name).to_frame(), column.to_frame()
+                ).to_series()
                 own = own.with_columns(
                     both.slice(own.height).zip_with(matched, both.head(own.height))
                 )
@@ -201,3 +207,12 @@ def _join(
                 own = own.with_columns(column)
         tables.append(own)
     return Properties(tuple(tables))
+
+
+def _filler(column: pl.Series, default: Any) -> pl.Series:
+    """Give the default as one row, in the column's own type if that holds it exactly."""
+    given = pl.Series(column.name, [None if default is ... else default])
+    with contextlib.suppress(*CONVERSION_ERRORS):
+        if (fitted := given.cast(column.dtype)).to_list() == given.to_list():
+            return fitted
+    return given

@@ -7,12 +7,12 @@ import polars as pl
 
 from graphcore.errors import InputError
 from graphcore.graph.columns import Properties, refuse_reserved
-from graphcore.graph.ids import Ids, as_id_column
+from graphcore.graph.ids import Ids, as_id_column, is_blank
 from graphcore.graph.index import VertexIndex
-from graphcore.graph.operators.combining import Combine, aggregate, aggregations
+from graphcore.graph.operators.combining import Combine, aggregate, aggregation, rules_for
 from graphcore.graph.operators.selecting import keep
 from graphcore.graph.parts import Parts
-from graphcore.graph.tables import beside, frame_of, rows_at
+from graphcore.graph.tables import beside, frame_of, rename_reserved, rows_at
 from graphcore.graph.topology import Topology
 from graphcore.graph.weights import AUTO, WeightLike, resolve_weights
 from graphcore.kernels.arrays import Flags
@@ -32,6 +32,7 @@ def merge_edges(graph: "Graph", combine: Combine | None = None) -> "Graph":
         How to combine the columns: "sum", "min", "max", "mean", "median", "first", "last",
         "count" or "list". A dict gives a rule or a Polars aggregation for each column of the
         result, so ``{}`` drops them all. It is required if parallel edges have columns.
+        "count" counts edges, and by itself gives the one column ``count``.
 
     Examples
     --------
@@ -82,8 +83,7 @@ def _combined(
     """Give a row for each pair, in the order of their first edges."""
     if combine == "first":
         return table.filter(first)
-    expressions = aggregations(combine, table.columns)
-    if not expressions:
+    if not rules_for(combine, table.columns):
         return frame_of([], int(first.sum()))
     sizes, by_first_edge = np.diff(order.bounds), np.empty(len(order.bounds) - 1, np.int64)
     by_first_edge[take(first.cumsum() - 1, order.first_edges)] = np.arange(len(sizes))
@@ -92,7 +92,7 @@ def _combined(
     ):
         return pl.DataFrame(dict.fromkeys(combine, take(sizes, by_first_edge)))
     groups = np.repeat(np.arange(len(sizes)), sizes)
-    merged = aggregate(rows_at(table, order.edges), groups, expressions, ascending=True)
+    merged = aggregate(rows_at(table, order.edges), groups, combine, ascending=True)
     return rows_at(merged, by_first_edge)
 
 
@@ -115,7 +115,8 @@ def contract(
     labels : array_like, column name, expression or VertexValues
         An integer or a text for every vertex, such as its community.
     vertices, edges : str or dict, optional
-        Further columns, as ``combine`` in `merge_edges`.
+        Further columns, as ``combine`` in `merge_edges`. One rule for all puts its result for
+        a column named ``size`` or ``weight`` in ``size_`` or ``weight_``.
     loops : bool
         Whether the edges inside a label stay, as a loop.
     weight : str, array_like, expression or None
@@ -128,21 +129,21 @@ def contract(
     ([('a', 2), ('b', 1)], [('a', 'b', 2)])
     """
     column = graph.per_vertex(pl.col(labels) if isinstance(labels, str) else labels, "labels")
-    if column.null_count():
-        key = graph.index.key(column.is_null().arg_max() or 0)
+    if (blank := is_blank(column)).any():
+        key = graph.index.key(blank.arg_max() or 0)
         raise InputError(f"labels has nothing for {key!r}; fill it in, or remove the vertex")
     column = column.cast(pl.Int8) if column.dtype == pl.Boolean else column
     ids, (codes,) = Ids.encode({"labels": as_id_column(column, "labels")})
     sizes = pl.Series("size", np.bincount(codes)).to_frame()
-    if per_label := _rules(vertices, graph.vertex_columns, "size"):
-        refuse_reserved(per_label, ("id",))
+    if vertices is not None:
         members = graph.vertices
-        sizes = sizes.with_columns(
-            aggregate(members, codes, aggregations(per_label, members.columns))
-        )
+        per_label = _rules(vertices, members, graph.vertex_columns, "size")
+        refuse_reserved(per_label, ("id",))
+        sizes = sizes.with_columns(aggregate(members, codes, per_label))
 
-    weights, per_pair = resolve_weights(graph, weight), _rules(edges, graph.edge_columns, "weight")
-    table = graph.edge_properties.frame(None if per_pair else [])
+    weights = resolve_weights(graph, weight)
+    table = graph.edge_properties.frame([] if edges is None else None)
+    per_pair = _rules(edges or {}, table, graph.edge_columns, "weight")
     total: str | pl.Expr = "count"
     if weights.column is not None:
         table = beside(table, pl.Series("\0weight", weights.values).to_frame())
@@ -154,8 +155,10 @@ def contract(
     return graph.derived(_merged(parts, {"weight": total, **per_pair}))
 
 
-def _rules(combine: Combine | None, columns: list[str], own: str) -> dict[str, str | pl.Expr]:
-    """Give a rule for each column. One for all spares the column that contraction makes."""
-    if isinstance(combine, str):
-        return {name: combine for name in columns if name != own}
-    return dict(combine or {})
+def _rules(combine: Combine, table: pl.DataFrame, columns: list[str], made: str) -> dict[str, Any]:
+    """Give a rule for each column. One for all does not overwrite the column that is `made`."""
+    rules = dict(rules_for(combine, columns))
+    if isinstance(combine, str) and made in rules:
+        free = rename_reserved(table.clear(), [made]).columns[table.columns.index(made)]
+        rules[free] = aggregation(table, made, rules.pop(made))
+    return rules

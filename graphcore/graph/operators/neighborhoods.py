@@ -1,5 +1,6 @@
 """Operators that give each vertex something about its edges or its neighbours."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import polars as pl
 from graphcore.arguments import one_of
 from graphcore.errors import InputError, InputTypeError
 from graphcore.graph.index import Key
-from graphcore.graph.operators.combining import aggregate
+from graphcore.graph.operators.combining import aggregate, may_overflow
 from graphcore.graph.received import Received
 from graphcore.graph.tables import beside, cells_at, frame_of, keyed, rename_reserved, rows_at
 from graphcore.graph.values import VertexValues
@@ -88,9 +89,14 @@ def reduce_neighbors(
     {1: nan, 2: nan, 3: 30.0}
     """
     column = graph.per_vertex(pl.col(values) if isinstance(values, str) else values, "values")
-    numbers, toward = _numbers(column, combine), graph.topology.against(direction)
-    totals = reduce_values(toward.tiling.tiles, _REDUCTIONS[combine], numbers, numbers[:0])
-    return _result(graph, totals, combine, direction, default)
+    toward = graph.topology.against(direction)
+
+    def reduce(numbers: Array) -> Array:
+        return reduce_values(toward.tiling.tiles, _REDUCTIONS[combine], numbers, numbers[:0])
+
+    return _result(
+        graph, _exactly(reduce, column, combine, 2 * graph.num_edges), combine, direction, default
+    )
 
 
 def reduce_edges(
@@ -115,12 +121,29 @@ def reduce_edges(
     {1: 7, 2: 0, 3: 0}
     """
     column = graph.per_edge(pl.col(values) if isinstance(values, str) else values, "values")
-    numbers, adjacency = _numbers(column, combine), graph.topology.along(direction)
-    totals = np.full(graph.num_vertices, identity_of(_REDUCTIONS[combine], numbers.dtype))
+    adjacency = graph.topology.along(direction)
     has_edges = np.diff(adjacency.indptr) > 0
-    ufunc = {"min": np.minimum, "max": np.maximum}.get(combine, np.add)
-    totals[has_edges] = ufunc.reduceat(adjacency.arrange(numbers), adjacency.indptr[:-1][has_edges])
-    return _result(graph, totals, combine, direction, default)
+
+    def reduce(numbers: Array) -> Array:
+        totals = np.full(graph.num_vertices, identity_of(_REDUCTIONS[combine], numbers.dtype))
+        ufunc = {"min": np.minimum, "max": np.maximum}.get(combine, np.add)
+        totals[has_edges] = ufunc.reduceat(
+            adjacency.arrange(numbers), adjacency.indptr[:-1][has_edges]
+        )
+        return totals
+
+    return _result(
+        graph, _exactly(reduce, column, combine, 2 * graph.num_edges), combine, direction, default
+    )
+
+
+def _exactly(reduce: Callable[[Array], Array], column: pl.Series, combine: str, most: int) -> Array:
+    """Reduce at `most` so many values for each vertex, and refuse a sum that wraps around."""
+    totals = reduce(numbers := _numbers(column, combine))
+    is_at_risk = combine == "sum" and totals.dtype.kind == "i" and may_overflow(column, most)
+    if is_at_risk and (np.abs(reduce(numbers.astype(float)) - totals) > 2.0**62).any():
+        raise InputError("a sum does not fit in 64 bits; cast the values to floats")
+    return totals
 
 
 def _numbers(column: pl.Series, combine: str) -> Array:
@@ -209,7 +232,7 @@ def group_neighbors(graph: "Graph", /, direction: str = "out", **columns: pl.Exp
         table = neighborhoods(graph, direction)
     expressions = [value.alias(name) for name, value in columns.items()]
     adjacency = graph.topology.along(direction)
-    grouped = aggregate(table, adjacency.row_of_slots(), expressions, ascending=True)
+    grouped = aggregate(table, adjacency.row_of_slots(), columns, ascending=True)
     if grouped.height < graph.num_vertices:
         has_edges = np.diff(adjacency.indptr) > 0
         both = [grouped, _of_no_rows(table.clear(), expressions, grouped.schema)]

@@ -195,7 +195,10 @@ def _united_vertices(
         new = np.flatnonzero(positions == MISSING)
         positions[new] = np.arange(len(ids[i]), len(ids[i]) + len(new))
         if len(new):
-            ids[i], grown = ids[i].extended(their_ids.take(new), ("this graph", "the other")), True
+            ids[i], grown = (
+                ids[i].extended(their_ids.take(new), ("this graph", "what is added")),
+                True,
+            )
             absent = {name: value for name, value in defaults.items() if name not in theirs.columns}
             tables[i] = append_defaults(tables[i], len(new), absent)
         tables[i] = _filled_from(tables[i], theirs, positions)
@@ -211,5 +214,6 @@ def _filled_from(table: pl.DataFrame, other: pl.DataFrame, positions: Vertices) 
     both = append_rows(table, other, frame_of([], 1))
     ours, theirs = both.head(table.height), both.slice(table.height).gather(rows)
     return frame_of(
-        [mine.zip_with(mine.is_not_null(), theirs[mine.name]) for mine in ours], table.height
+        [mine.zip_with(mine.alias("").is_not_null(), theirs[mine.name]) for mine in ours],
+        table.height,
     )
