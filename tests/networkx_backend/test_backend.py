@@ -7,6 +7,7 @@ import pickle
 import re
 import subprocess
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
@@ -126,7 +127,11 @@ def test_an_answer_is_that_of_networkx(name):
         taken.append(found)
         # Without any spread, NetworkX divides one rounding error by another.
         if not (isinstance(found, float) and math.isnan(found) and "coefficient" in name):
-            assert_same(found, outcome(name, graph, **options))
+            expected = outcome(name, graph, **options)
+            if name == "bridges" and options and isinstance(found, list):
+                # From a root, NetworkX may walk a set of nodes, so its order is that of their hashes.
+                found, expected = (Counter(map(frozenset, own)) for own in (found, expected))
+            assert_same(found, expected)
 
     check()
     assert any(not isinstance(own, type) for own in taken)
