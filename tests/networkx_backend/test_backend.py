@@ -129,7 +129,7 @@ def test_an_answer_is_that_of_networkx(name):
         if not (isinstance(found, float) and math.isnan(found) and "coefficient" in name):
             expected = outcome(name, graph, **options)
             if name == "bridges" and options and isinstance(found, list):
-                # From a root, NetworkX may walk a set of nodes, so its order is that of their hashes.
+                # From a root, NetworkX may walk a set of nodes, in the order of their hashes.
                 found, expected = (Counter(map(frozenset, own)) for own in (found, expected))
             assert_same(found, expected)
 
