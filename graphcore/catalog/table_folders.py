@@ -21,7 +21,7 @@ from graphcore.graph.graph import Graph
 from graphcore.graph.ids import Ids, as_id_column
 from graphcore.graph.index import VertexIndex
 from graphcore.graph.parts import Parts
-from graphcore.graph.tables import beside, frame_of, rename_reserved
+from graphcore.graph.tables import beside, frame_of, keyed
 from graphcore.graph.topology import Topology
 from graphcore.io.cells import as_type
 from graphcore.io.tables import unguarded, write_csv, write_table
@@ -49,7 +49,7 @@ def store(graph: Graph, folder: Path, format: str) -> Path:
     ) -> None:
         plain = re.sub(r"[^A-Za-z0-9_]+", "-", title)[:60]
         name = f"{kind}-{len(description[kind])}-{plain}.{token}.{format}"
-        frame, types = beside(keys, rename_reserved(properties, keys.columns)), io.BytesIO()
+        frame, types = keyed(keys, properties), io.BytesIO()
         frame.clear().write_ipc(types)
         if format == "csv":
             _check_csv_holds(frame, title or kind)

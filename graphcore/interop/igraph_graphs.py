@@ -8,7 +8,7 @@ import polars as pl
 from graphcore.errors import InputTypeError
 from graphcore.extras import library
 from graphcore.graph.graph import Graph, require_graph
-from graphcore.graph.tables import beside, frame_of, rename_reserved, require_column
+from graphcore.graph.tables import frame_of, keyed, require_column
 from graphcore.interop.attributes import column_of, ids_of
 from graphcore.io.assembling import graph_by_positions
 from graphcore.io.holding import flattened, from_zero
@@ -46,7 +46,7 @@ def from_igraph(graph: Any, *, id: str | None = "name") -> Graph:
         [column_of(graph.es[name], name) for name in graph.es.attributes()], graph.ecount()
     )
     src, dst = np.array(graph.get_edgelist(), np.int32).reshape(-1, 2).T
-    edges = beside(pl.DataFrame({"src": src, "dst": dst}), rename_reserved(columns, ["src", "dst"]))
+    edges = keyed(pl.DataFrame({"src": src, "dst": dst}), columns)
     result = graph_by_positions([ids], edges, graph.is_directed(), vertices)
     result.info = (
         {"attributes": {name: graph[name] for name in graph.attributes()}}
@@ -69,7 +69,7 @@ def to_igraph(graph: Graph) -> Any:
     graph = flattened(require_graph(graph))
     vertices, ids = graph.vertex_properties.frame(), graph.index.ids[0].series
     if not from_zero(ids) or "name" in vertices.columns:
-        vertices = beside(ids.to_frame("name"), rename_reserved(vertices, ["name"]))
+        vertices = keyed(ids.to_frame("name"), vertices)
     return library("igraph").Graph(
         graph.num_vertices,
         np.column_stack([graph.topology.src, graph.topology.dst]).tolist(),

@@ -9,7 +9,7 @@ import polars as pl
 from graphcore.errors import InputTypeError
 from graphcore.extras import library
 from graphcore.graph.graph import Graph, require_graph
-from graphcore.graph.tables import beside, rename_reserved, without
+from graphcore.graph.tables import keyed, without
 from graphcore.interop.attributes import column_of, dicts_of, ids_of, table_of
 from graphcore.io.assembling import graph_by_positions
 from graphcore.io.holding import has_parallel_edges
@@ -41,7 +41,7 @@ def from_networkx(graph: Any) -> Graph:
     )
     if keys and not _merely_count(keys[0], ends):
         ends = ends.with_columns(column_of(keys[0], "key"))
-    edges = beside(ends, rename_reserved(table_of(data), ends.columns))
+    edges = keyed(ends, table_of(data))
     result = graph_by_positions(
         [ids], edges, graph.is_directed(), table_of(list(graph.nodes.values()))
     )

@@ -14,7 +14,7 @@ from graphcore.graph.graph import Graph
 from graphcore.graph.ids import Ids, as_id_column
 from graphcore.graph.index import Labels, VertexIndex, parse_labels
 from graphcore.graph.parts import Parts
-from graphcore.graph.tables import beside, frame_of, rename_reserved
+from graphcore.graph.tables import frame_of, keyed, rename_reserved
 from graphcore.graph.topology import Topology
 from graphcore.io.adjusting import with_weight_column
 from graphcore.io.cells import exact_integers, to_one_type
@@ -69,9 +69,9 @@ def graph_by_ids(
             raise InputError(what)
     ids, src, dst = as_ids(ids, src, dst)
     ends = pl.DataFrame([src.alias("src"), dst.alias("dst")])
-    table = beside(ends, rename_reserved(with_weight_column(edges), ends.columns))
+    table = keyed(ends, with_weight_column(edges))
     table, directed = one_direction(table, declared, directed)
-    listed = beside(ids.to_frame("id"), rename_reserved(vertices, ["id"]))
+    listed = keyed(ids.to_frame("id"), vertices)
     graph = Graph.from_tables(table, listed, directed=directed)
     graph.info["unlisted"] = graph.num_vertices - len(ids)
     ends_at = graph.topology.src, graph.topology.dst

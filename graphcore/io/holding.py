@@ -11,7 +11,7 @@ from graphcore.graph.graph import Graph
 from graphcore.graph.ids import Ids
 from graphcore.graph.index import VertexIndex
 from graphcore.graph.parts import Parts
-from graphcore.graph.tables import beside, rename_reserved
+from graphcore.graph.tables import keyed
 from graphcore.kernels.pairs import pair_keys
 
 Test = Callable[[pl.Series], bool]
@@ -123,7 +123,7 @@ def flattened(graph: Graph) -> Graph:
     if ids.n_unique() < len(ids):
         ids = vertices["label"] + ":" + ids.cast(pl.String)
     if any(graph.edge_types):
-        edges = beside(graph.parts.type_column().to_frame(), rename_reserved(edges, ["type"]))
+        edges = keyed(graph.parts.type_column().to_frame(), edges)
     index = VertexIndex([Ids(ids if ids.dtype == pl.String else ids.to_numpy())])
     tables = Properties((vertices.drop("id"),)), Properties((edges,))
     return Graph(Parts(index, graph.topology, *tables))

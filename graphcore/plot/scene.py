@@ -9,7 +9,7 @@ from graphcore.algorithms.louvain import louvain
 from graphcore.arguments import flag, whole_number
 from graphcore.errors import InputError
 from graphcore.graph.graph import Graph, require_graph
-from graphcore.graph.tables import beside, rename_reserved, require_column
+from graphcore.graph.tables import keyed, require_column
 from graphcore.graph.values import VertexValues, align
 from graphcore.kernels.arrays import Array, Floats
 from graphcore.plot.colors import PLAIN, Coloring, by_category, by_scale, looks_categorical
@@ -71,7 +71,7 @@ def compose(
     table = graph.vertices
     for own in (colors, sizes):
         if own is not None and not (own.name in table.columns and own.equals(table[own.name])):
-            table = beside(table, rename_reserved(own.to_frame(), table.columns))
+            table = keyed(table, own.to_frame())
     ends = np.array([graph.topology.src, graph.topology.dst])
     coloring = _coloring(colors, by_kind, np.ones(n))
     return Scene(

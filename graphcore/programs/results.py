@@ -7,7 +7,7 @@ import polars as pl
 
 from graphcore.errors import InputError, InputTypeError, NotFoundError
 from graphcore.graph.graph import Graph
-from graphcore.graph.tables import beside, rename_reserved
+from graphcore.graph.tables import keyed
 from graphcore.graph.values import VertexValues
 from graphcore.kernels.arrays import Array
 from graphcore.programs.shapes import Group, Shape, plain, record_class
@@ -52,7 +52,7 @@ class Fields(tuple[Any, ...]):
         """Give a Polars frame of the ids and every field."""
         keys = next(self._leaves()).vertex_index.frame()
         values = pl.DataFrame([leaf.to_frame()[:, -1].alias(leaf.name) for leaf in self._leaves()])
-        return beside(keys, rename_reserved(values, keys.columns))
+        return keyed(keys, values)
 
     def _leaves(self) -> Iterator[VertexValues]:
         for item in self:

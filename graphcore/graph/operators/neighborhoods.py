@@ -11,7 +11,7 @@ from graphcore.errors import InputError, InputTypeError
 from graphcore.graph.index import Key
 from graphcore.graph.operators.combining import aggregate, may_overflow
 from graphcore.graph.received import Received
-from graphcore.graph.tables import beside, cells_at, frame_of, keyed, rename_reserved, rows_at
+from graphcore.graph.tables import cells_at, frame_of, keyed, rename_reserved, rows_at
 from graphcore.graph.values import VertexValues
 from graphcore.graph.weights import WeightLike, resolve_weights
 from graphcore.kernels.arrays import Array, distinct
@@ -195,7 +195,7 @@ def _neighborhoods(graph: "Graph", direction: str, wanted: set[str] | None) -> p
             add(column, names[end][column.name == "id"], positions.view)
     own = graph.edge_properties.frame()
     if any(graph.edge_types):
-        own = beside(graph.parts.type_column().to_frame(), rename_reserved(own, ["type"]))
+        own = keyed(graph.parts.type_column().to_frame(), own)
     for column in rename_reserved(own, ("id", "neighbor", "label")):
         add(column, column.name, lambda: adjacency.edge_ids)
     for end, positions in ends.items():
