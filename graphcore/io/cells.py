@@ -71,7 +71,10 @@ def typed(
 
     Codes such as ``007`` stay text unless the column is known to be `numeric`.
     """
-    (integers,) = exact_integers(column.to_frame())
+    may_be_whole = (
+        len(column) <= _SAMPLE or exact_integers(column.head(_SAMPLE).to_frame())[0] is not None
+    )
+    (integers,) = exact_integers(column.to_frame()) if may_be_whole else [None]
     if integers is not None and column.null_count() < len(column):
         return integers
     column = column.replace(NULL_MARK, None) if (column == NULL_MARK).any() else column
@@ -210,10 +213,13 @@ def _with_decimal_point(column: pl.Series, mark: str) -> pl.Series:
 
 def _could_be_either(column: pl.Series) -> bool:
     """Tell whether there are cells such as ``1,234``, and none that says what the comma is."""
-    if not column.str.contains(",", literal=True).any():
-        return False
-    marked = column.filter(column.str.contains("[.,]"))
-    return bool(marked.str.contains(r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$").all())
+
+    def is_silent(cells: pl.Series) -> bool:
+        marked = cells.filter(cells.str.contains("[.,]"))
+        return bool(marked.str.contains(r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$").all())
+
+    has_commas = is_silent(column.head(_SAMPLE)) and column.str.contains(",", literal=True).any()
+    return bool(has_commas) and is_silent(column)
 
 
 def _dates(column: pl.Series) -> pl.Series | None:

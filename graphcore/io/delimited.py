@@ -1,7 +1,7 @@
 """Delimited text to tables of text cells, a block at a time. Polars does the parsing."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -14,8 +14,9 @@ from graphcore.kernels.arrays import Array
 from graphcore.kernels.compile import inline, kernel
 
 _BLOCK_CHARACTERS = 1 << 23
-_MIN_INTEGER_CHARACTERS, _STARTS_WITH_DIGITS = 1 << 20, re.compile(r"[0-9][0-9\s,;|]{200}")
-_ZERO, _NINE, _LINE_FEED = map(np.uint8, b"09\n")
+_MIN_NUMBER_CHARACTERS, _STARTS_WITH_NUMBERS = 1 << 20, re.compile(r"[0-9][0-9\s,;|.]{200}")
+_SAMPLE_CHARACTERS = 1 << 12
+_ZERO, _NINE, _POINT, _LINE_FEED = map(np.uint8, b"09.\n")
 
 
 class Block(NamedTuple):
@@ -59,16 +60,17 @@ def read_blocks(
     dialect: Dialect,
     width: int,
     *,
-    integers: bool = False,
+    ids: Sequence[int] = (),
 ) -> Iterator[Block]:
     """Parse `start`, which begins on `first_line`, and then the rest of the file.
 
-    A large block of nothing but plain `integers` may come as those, which is quicker.
+    A large block of nothing but plain numbers, with whole ones in the columns `ids`, may come with
+    its whole columns as integers, which is quicker.
     """
     while text := start + file.read(_BLOCK_CHARACTERS):
         start = ""
         text += "" if text.endswith("\n") else read_line(file, name)
-        if integers and (cells := _plain_integers(text, dialect, width)) is not None:
+        if ids and (cells := _plain_numbers(text, dialect, width, ids)) is not None:
             yield Block(cells, [], first_line.__add__, has_marks=False)
             first_line += cells.height
             continue
@@ -80,19 +82,21 @@ def read_blocks(
         yield block._replace(comments=comments, has_marks="'" in text or "\\" in text)
 
 
-def _plain_integers(text: str, dialect: Dialect, width: int) -> pl.DataFrame | None:
-    """Give whole rows of integers that would print back as they are written, or else None."""
-    if (
-        len(text) < _MIN_INTEGER_CHARACTERS
-        or not _STARTS_WITH_DIGITS.match(text)
-        or text[-1] != "\n"
-    ):
+def _plain_numbers(
+    text: str, dialect: Dialect, width: int, ids: Sequence[int]
+) -> pl.DataFrame | None:
+    """Give whole rows whose integers would print back as they are written, or else None."""
+    is_large = len(text) >= _MIN_NUMBER_CHARACTERS
+    if not (is_large and _STARTS_WITH_NUMBERS.match(text) and text.endswith("\n")):
         return None
-    separator = "\t" if dialect.separator == BLANKS and "\t" in text[:1000] else dialect.separator
+    sample = text[:_SAMPLE_CHARACTERS]
+    separator = "\t" if dialect.separator == BLANKS and "\t" in sample else dialect.separator
+    rows = [line.split(separator) for line in sample.split("\n") if "." in line]
+    pointed = {i for row in rows for i, cell in enumerate(row) if "." in cell}
     data = text.encode()
-    if _has_oddities(np.frombuffer(data, np.uint8), ord(separator)):
+    if pointed.intersection(ids) or _has_oddities(np.frombuffer(data, np.uint8), ord(separator)):
         return None
-    schema = dict.fromkeys(map(str, range(width)), pl.Int64)
+    schema = {str(i): pl.String if i in pointed else pl.Int64 for i in range(width)}
     try:
         cells = pl.read_csv(
             data, has_header=False, schema=schema, separator=separator, quote_char=None
@@ -107,16 +111,21 @@ def _is_digit(byte: Any) -> Any:
     return (byte >= _ZERO) & (byte <= _NINE)
 
 
+@inline
+def _is_numeral(byte: Any) -> Any:
+    return _is_digit(byte) | (byte == _POINT)
+
+
 @kernel
 def _has_oddities(data: Array, separator: int) -> bool:
-    """Look for a byte that is neither digit nor mark, a leading zero, or an empty cell."""
+    """Look for a byte that is neither numeral nor mark, a leading zero, or an empty cell."""
     found = (data[0] == _ZERO) & _is_digit(data[1])
     # Without an early exit, the loop is vectorised.
     for i in range(1, len(data) - 1):
         is_mark = (data[i] == np.uint8(separator)) | (data[i] == _LINE_FEED)
         is_padded = (data[i] == _ZERO) & _is_digit(data[i + 1])
-        is_first = ~_is_digit(data[i - 1])
-        found |= ~(_is_digit(data[i]) | is_mark) | (is_first & (is_mark | is_padded))
+        is_first = ~_is_numeral(data[i - 1])
+        found |= ~(_is_numeral(data[i]) | is_mark) | (is_first & (is_mark | is_padded))
     return bool(found)
 
 

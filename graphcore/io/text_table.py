@@ -116,8 +116,18 @@ def refuse_other_columns(where: str, part: pl.DataFrame, first: pl.DataFrame) ->
 def _stacked(parts: list[pl.DataFrame]) -> pl.DataFrame:
     """Put parts one below another. Ids stay integers only if they are in all."""
     parts = [part for part in parts if part.height] or parts[:1]
-    columns = (to_one_type([part[name] for part in parts]) for name in parts[0].columns)
-    return pl.DataFrame([pl.concat(pieces, rechunk=False) for pieces in columns])
+    return pl.DataFrame([_joined([part[name] for part in parts]) for name in parts[0].columns])
+
+
+def _joined(pieces: list[pl.Series]) -> pl.Series:
+    # The block with the header comes as text, which must not make all the others text again.
+    if any(piece.dtype == pl.Int64 for piece in pieces):
+        for i, piece in enumerate(pieces):
+            if piece.dtype == pl.String:
+                if (integers := exact_integers(piece.to_frame())[0]) is None:
+                    break
+                pieces[i] = integers
+    return pl.concat(to_one_type(pieces), rechunk=False)
 
 
 def _with_types(table: Table, options: TextOptions, where: str) -> pl.DataFrame:
@@ -195,9 +205,8 @@ class _Reader:
             self._header_wanted = wanted._replace(names=wanted.names or self._names)
         self._positions = edge_list.id_positions(self._names, wanted)
         start = "".join(lines[top - 1 :])
-        self.blocks = read_blocks(
-            file, wanted.where, start, top, dialect, self._width, integers=not options.text_ids
-        )
+        ids = () if options.text_ids else self._positions
+        self.blocks = read_blocks(file, wanted.where, start, top, dialect, self._width, ids=ids)
         self._first: Block | None = None
         self._has_marks = False
         self._parts: list[pl.DataFrame] = []
@@ -220,7 +229,7 @@ class _Reader:
     def _checked(self, block: Block, *, repeats_header: bool = False) -> pl.DataFrame:
         """Refuse or drop empty ids, and hold the rest as integers for as long as they all are."""
         cells, keys = block.cells, [str(i) for i in self._positions]
-        if cells.dtypes[0] == pl.Int64:
+        if cells.schema[keys[0]] == pl.Int64:
             return cells.with_columns(_narrowed(cells[key]) for key in keys)
         integers = [None] if self._is_text else exact_integers(cells.select(keys))
         if all(column is not None and not column.null_count() for column in integers):

@@ -325,7 +325,7 @@ def test_absurd_lines_are_refused(save):
 )
 def test_one_odd_row_among_many_integers(odd, expected, separator, tmp_path, monkeypatch):
     monkeypatch.setattr("graphcore.io.delimited._BLOCK_CHARACTERS", 2000)
-    monkeypatch.setattr("graphcore.io.delimited._MIN_INTEGER_CHARACTERS", 300)
+    monkeypatch.setattr("graphcore.io.delimited._MIN_NUMBER_CHARACTERS", 300)
     text = "10 20 30\n" * 1000 + f"{odd}\n" + "10 20 30\n" * 1000
     (path := tmp_path / "edges.txt").write_text(text.replace(" ", separator))
     if expected is None:
@@ -340,3 +340,28 @@ def test_one_odd_row_among_many_integers(odd, expected, separator, tmp_path, mon
 def test_names_of_ids_are_a_header(tmp_path, names):
     (tmp_path / "logins.csv").write_text(f"{names}\nA1,D1\nA2,D1\n")
     assert gx.read(tmp_path / "logins.csv").edges.rows() == [("A1", "D1"), ("A2", "D1")]
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        "7,8,0.05,9",
+        "7,8,2,9.5",
+        "7,8,1.5,09",
+        "7.5,8,1.5,9",
+        "7,8,1.2.3,9",
+        "7,8,.5,",
+        "7,8,01.5,x",
+    ],
+)
+@pytest.mark.parametrize("place", [0, 1000])
+def test_blocks_of_plain_numbers_read_as_any_others(odd, place, tmp_path, monkeypatch):
+    rows = ["10,20,1.05,30"] * 2000
+    rows[place] = odd
+    (path := tmp_path / "edges.csv").write_text("\n".join(["src,dst,x,y", *rows, ""]))
+    expected = gx.read(path).edges
+    monkeypatch.setattr("graphcore.io.delimited._BLOCK_CHARACTERS", 2000)
+    monkeypatch.setattr("graphcore.io.delimited._MIN_NUMBER_CHARACTERS", 300)
+    edges = gx.read(path).edges
+    assert edges.schema == expected.schema
+    assert edges.equals(expected)
