@@ -1,4 +1,4 @@
-"""The disk cache of compiled kernels.
+"""The disk cache of compiled kernels and parsers.
 
 Numba's own cache goes stale when a callee in another file changes, and two processes that
 fill it at once can mix up its entries. Here each compiled signature is one file, written
@@ -29,8 +29,28 @@ _PACKAGE = Path(__file__).parent.parent
 _KEEP_OTHER_VERSIONS_SECONDS = 30 * 24 * 3600
 
 
+def recall(name: str, key: object, rebuild: Callable[[bytes], Any]) -> Any:
+    """Rebuild what `keep` stored. Any failure is just a miss, which gives None."""
+    try:
+        return rebuild(_path(name, key).read_bytes())
+    except Exception:  # noqa: BLE001 - a damaged pickle can raise anything
+        return None
+
+
+def keep(name: str, key: object, data: bytes) -> None:
+    """Store something that is slow to compile, if the folder can be written."""
+    with contextlib.suppress(OSError, RuntimeError):
+        path = _path(name, key)
+        if not path.parent.exists():
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            _remove_old_versions(path.parent.parent)
+        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
+            file.write(data)
+        Path(file.name).replace(path)
+
+
 class KernelCache(NullCache):
-    """Stores and loads the compiled forms of one function. Any failure is just a miss."""
+    """Stores and loads the compiled forms of one function."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._name = f"{function.__module__}.{function.__qualname__}"
@@ -40,28 +60,21 @@ class KernelCache(NullCache):
 
         Kernels need no Numba runtime, so this skips the slow loading of its registries.
         """
-        try:
-            payload = pickle.loads(self._path(sig, target_context.codegen()).read_bytes())
-        except Exception:  # noqa: BLE001 - a damaged pickle can raise anything
-            return None
-        return CompileResult._rebuild(target_context, *payload)
+        payload = recall(self._name, _key(sig, target_context.codegen()), pickle.loads)
+        return payload and CompileResult._rebuild(target_context, *payload)
 
     def save_overload(self, sig: Any, cres: Any) -> None:
         """Store a freshly compiled form, unless it holds addresses of this process."""
-        if cres.library.has_dynamic_globals:
-            return
-        with contextlib.suppress(OSError, RuntimeError):
-            path = self._path(sig, cres.codegen)
-            if not path.parent.exists():
-                path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                _remove_old_versions(path.parent.parent)
-            with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
-                file.write(serialize.dumps(cres._reduce()))
-            Path(file.name).replace(path)
+        if not cres.library.has_dynamic_globals:
+            keep(self._name, _key(sig, cres.codegen), serialize.dumps(cres._reduce()))
 
-    def _path(self, sig: Any, codegen: Any) -> Path:
-        key = repr((sig, codegen.magic_tuple(), config.BOUNDSCHECK))
-        return _folder() / f"{self._name}-{hashlib.sha256(key.encode()).hexdigest()[:24]}"
+
+def _key(sig: Any, codegen: Any) -> object:
+    return sig, codegen.magic_tuple(), config.BOUNDSCHECK
+
+
+def _path(name: str, key: object) -> Path:
+    return _folder() / f"{name}-{hashlib.sha256(repr(key).encode()).hexdigest()[:24]}"
 
 
 @functools.cache

@@ -148,3 +148,23 @@ def test_the_default_is_the_cores_that_the_process_may_use():
         print(gx.get_threads())
     """)
     assert output == "1\n"
+
+
+def test_the_cached_parser_answers_and_explains_as_a_new_one(tmp_path):
+    script = """
+        import graphcore as gx
+        g = gx.Graph.from_edges([1], [2])
+        print(gx.query(g, "RETURN 1 +  2").to_dicts())
+        try:
+            gx.query(g, "MATCH (a) RETRUN a")
+        except gx.GraphError as error:
+            print(error)
+    """
+    first = run_python(script, GRAPHCORE_CACHE_DIR=str(tmp_path))
+    assert "{'1 +  2': 3}" in first
+    (entry,) = tmp_path.glob("*/cypher-*")
+    written = entry.stat().st_mtime_ns
+    assert run_python(script, GRAPHCORE_CACHE_DIR=str(tmp_path)) == first
+    assert entry.stat().st_mtime_ns == written
+    entry.write_bytes(entry.read_bytes()[:100])
+    assert run_python(script, GRAPHCORE_CACHE_DIR=str(tmp_path)) == first

@@ -1,10 +1,12 @@
 """From text to a syntax tree, or to an error that says what was expected."""
 
 import functools
+import io
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
+import lark
 from lark import Lark, UnexpectedToken
 
 from graphcore.cypher.advice import alternatives, nearest
@@ -13,6 +15,7 @@ from graphcore.cypher.language.building import Builder
 from graphcore.cypher.language.syntax import Command, Statement, Syntax, children
 from graphcore.cypher.language.tokens import Tokens
 from graphcore.errors import QueryError
+from graphcore.kernels.cache import keep, recall
 
 # Later stages recurse, at several Python frames for each level.
 MAX_DEPTH = 150
@@ -38,7 +41,14 @@ _CLOSERS = {"RPAR": ")", "RSQB": "]", "RBRACE": "}", "END": "END", "THEN": "THEN
 @functools.cache
 def _grammar() -> tuple[Lark, dict[str, str]]:
     text = Path(__file__).with_name("grammar.lark").read_text()
-    parser = Lark(text, start="statement", parser="lalr", lexer="basic", propagate_positions=True)
+    # Building the tables takes half a second. Lark's own cache is not written atomically.
+    key = (text, lark.__version__)
+    parser = recall("cypher", key, lambda data: Lark.load(io.BytesIO(data)))
+    if parser is None:
+        options = {"parser": "lalr", "lexer": "basic", "propagate_positions": True}
+        parser, saved = Lark(text, start="statement", **options), io.BytesIO()
+        parser.save(saved)
+        keep("cypher", key, saved.getvalue())
     return parser, {terminal.pattern.value: terminal.name for terminal in parser.terminals}
 
 
