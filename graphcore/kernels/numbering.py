@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from graphcore.kernels.arrays import (
+    MAX_VERTICES,
     Array,
     Bitmap,
     Offsets,
@@ -46,6 +47,16 @@ def number_ascending(columns: Sequence[Array]) -> tuple[Offsets, list[Vertices]]
     for column, out in zip(columns, codes, strict=True):
         parallel(_rank, len(column), column, low, present, ranks, out)
     return distinct, codes
+
+
+def number_by_appearance(values: Array) -> tuple[Vertices, int]:
+    """Give signed integers codes in order of first appearance, and count the distinct ones."""
+    low, high = (int(values.min()), int(values.max())) if len(values) else (0, 0)
+    if high - low >= min(_DENSE_RANGE_PER_VALUE // 4 * len(values), MAX_VERTICES):
+        table = KeyTable()
+        return table.intern(values.astype(np.int64, copy=False)), table.count
+    codes = (values - low).astype(np.int32)
+    return codes, number_by_first_member(codes, np.full(high - low + 1, -1, np.int32))
 
 
 def value_range(columns: Sequence[Array]) -> tuple[int, int]:

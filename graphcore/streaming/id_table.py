@@ -18,7 +18,7 @@ class IdTable:
     def __init__(self, ids: IdColumn) -> None:
         self._table, self._seed = KeyTable(len(ids)), 0
         self._integers: Offsets = np.empty(0, np.int64)
-        self._texts = RowLog(pl.DataFrame(schema={"id": pl.String}))
+        self._texts = RowLog(pl.Series("id", [], pl.String).to_frame())
         self.is_text, self._negative, self._unsigned = isinstance(ids, pl.Series), False, False
         # The ids below this are their own numbers.
         self._plain = 0

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from graphcore.kernels.hashing import MISSING, KeyTable
-from graphcore.kernels.numbering import number_ascending
+from graphcore.kernels.numbering import number_ascending, number_by_appearance
 
 INTEGERS = st.integers(-70, 70) | st.integers(-(2**63), 2**63 - 1)
 
@@ -33,3 +33,11 @@ def test_the_table_numbers_keys_by_first_appearance():
     assert codes.tolist() == [expected.setdefault(key, len(expected)) for key in keys.tolist()]
     assert table.keys().tolist() == list(expected)
     assert table.find(np.array([keys[5], 1])).tolist() == [codes[5], MISSING]
+
+
+@given(st.lists(st.integers(-5, 5) | st.integers(-(2**63), 2**63 - 1)))
+def test_numbering_by_appearance_matches_a_dict(values):
+    known = {}
+    expected = [known.setdefault(value, len(known)) for value in values]
+    codes, count = number_by_appearance(np.array(values, np.int64))
+    assert (codes.tolist(), count) == (expected, len(known))

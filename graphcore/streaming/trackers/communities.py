@@ -14,7 +14,7 @@ from graphcore.algorithms.local_moving import Level, Rules, move_vertices
 from graphcore.algorithms.louvain import connected_pieces
 from graphcore.algorithms.multilevel import scaled_strengths
 from graphcore.kernels.arrays import Array
-from graphcore.kernels.hashing import KeyTable
+from graphcore.kernels.numbering import number_by_appearance
 from graphcore.kernels.rows import row_sums
 from graphcore.streaming.live_state import LiveState
 from graphcore.streaming.trackers.base import Delta
@@ -67,7 +67,7 @@ class Communities(Partition):
                 row_sums(rows, weights), outward, self.options.get("resolution", 1.0)
             )
         self._before, awake = self.values[:size].copy(), np.zeros(size, bool)
-        labels = KeyTable().intern(_with_singletons(self._before))
+        labels = number_by_appearance(_with_singletons(self._before))[0]
         awake[delta.ends], level = True, Level(rows, weights, strengths)
         move_vertices(
             level, labels, np.random.default_rng(self.options.get("seed", 0)), Rules(), awake=awake

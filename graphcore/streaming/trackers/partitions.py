@@ -8,7 +8,8 @@ import polars as pl
 from graphcore.graph.values import VertexValues
 from graphcore.kernels.arrays import Array, Flags, Offsets, Vertices
 from graphcore.kernels.compile import kernel
-from graphcore.kernels.hashing import KeyTable, first_rows
+from graphcore.kernels.hashing import first_rows
+from graphcore.kernels.numbering import number_by_appearance
 from graphcore.streaming.live_state import LiveState
 from graphcore.streaming.trackers.base import Delta
 from graphcore.streaming.trackers.incremental import Incremental
@@ -50,24 +51,23 @@ class Partition(Incremental):
 
     def match(self, labels: Offsets, groups: Array, counts: Offsets) -> Offsets:
         """Give the new label for each entry: so many members with an old label, now in a group."""
-        old_table, new_table, flow_table = KeyTable(), KeyTable(), KeyTable()
-        old, new = old_table.intern(labels), new_table.intern(groups.astype(np.int64))
-        flows = flow_table.intern(old.astype(np.int64) << 32 | new)
-        firsts = first_rows(flows, 0, flow_table.count)
+        (old, num_old), (new, num_new) = map(number_by_appearance, (labels, groups))
+        flows, num_flows = number_by_appearance(old.astype(np.int64) * num_new + new)
+        firsts = first_rows(flows, 0, num_flows)
         sizes = np.bincount(flows, counts).astype(np.int64)
         order = firsts[np.lexsort((labels[firsts], -sizes))]
-        chosen = np.full(new_table.count, NO_LABEL)
+        chosen = np.full(num_new, NO_LABEL)
         self._next_label = _hand_on(
-            order, labels, old, new, np.zeros(old_table.count, bool), chosen, self._next_label
+            order, labels, old, new, np.zeros(num_old, bool), chosen, self._next_label
         )
         self._flows = np.array([labels[firsts], chosen[new[firsts]], sizes])
         return chosen[new]
 
     def wrap(self, values: Array) -> Any:
         """Give the groups numbers by first member, as the algorithm does."""
-        table = KeyTable()
-        result = super().wrap(table.intern(values).astype(np.int64))
-        result.info["count"] = table.count
+        numbers, count = number_by_appearance(values)
+        result = super().wrap(numbers.astype(np.int64))
+        result.info["count"] = count
         return result
 
     def labels(self) -> VertexValues:
