@@ -67,18 +67,18 @@ def test_a_command(ledger, pytestconfig, edge_file, name):
     m = USUAL_EDGES[pytestconfig.getoption("--size")] // (1 if name in LINEAR else SHRINK)
     output = "" if name in PRINT_ONLY else " -o {folder}/out.csv"
     program, times = ["examples/shortest_paths.py:nearest"] * (name == "run"), []
-    # The first run compiles, and is large enough to need every kernel.
-    for size in (m, 100, m, 10 * m):
+    # The first two runs compile the kernels for small graphs and for large ones.
+    for size in (100, m, 100, m, 10 * m):
         path = edge_file(size)
         options = ((LINEAR | SLOWER)[name] + output).format(folder=path.parent).split()
         peak = timed(functools.partial(peak_of_command, name, *program, path, *options), times)
     assert peak > 0
     enter = functools.partial(ledger.put, "Command", f"`{name}`")
-    for column, seconds in zip(("Tiny (s)", "Usual (s)", "Tenfold (s)"), times[1:], strict=True):
+    for column, seconds in zip(("Tiny (s)", "Usual (s)", "Tenfold (s)"), times[2:], strict=True):
         enter(column, seconds)
     enter(
         "Tenfold / usual, an edge",
-        times[3] / times[2] / 10,
+        times[4] / times[3] / 10,
         Target(most=2 if name in LINEAR else None),
     )
     enter("Peak (MB)", peak / 1e6)

@@ -18,7 +18,13 @@ from graphcore.graph.values import VertexValues
 from graphcore.graph.weights import AUTO, WeightLike
 from graphcore.kernels.arrays import Array, Flags, Vertices
 from graphcore.kernels.compile import kernel
-from graphcore.kernels.rows import longest_row, prefetch_rows, weight_at
+from graphcore.kernels.rows import (
+    longest_row,
+    prefetch_neighbor,
+    prefetch_neighbors,
+    prefetch_rows,
+    weight_at,
+)
 from graphcore.kernels.tally import (
     Tally,
     hashing_for,
@@ -118,11 +124,13 @@ def _grow_parts(
             first, last = members.indptr[community], members.indptr[community + 1]
             for place in range(first, last):
                 prefetch_rows(rows, weights, members.vertices, place, len(parts))
+                prefetch_neighbors(rows, parts, members.vertices, place, len(parts))
                 if joined[place]:
                     continue
                 v = members.vertices[place]
                 hashing, count = hashing_for(rows.ends[v] - rows.starts[v], len(parts)), 0
                 for slot in range(rows.starts[v], rows.ends[v]):
+                    prefetch_neighbor(rows, parts, slot, rows.ends[v])
                     part = parts[rows.indices[slot]]
                     if first <= part < last:
                         count = tally_add(tally, hashing, count, part, weight_at(weights, slot))

@@ -17,7 +17,14 @@ import numpy as np
 from graphcore.kernels.arrays import Array, Flags, Floats, Offsets, Vertices
 from graphcore.kernels.compile import inline, kernel
 from graphcore.kernels.intrinsics import scramble
-from graphcore.kernels.rows import Rows, longest_row, prefetch_rows, weight_at
+from graphcore.kernels.rows import (
+    Rows,
+    longest_row,
+    prefetch_neighbor,
+    prefetch_neighbors,
+    prefetch_rows,
+    weight_at,
+)
 from graphcore.kernels.tally import (
     NO_LABEL,
     Tally,
@@ -207,6 +214,7 @@ def _choose(
         return own, 0.0, 0.0
     hashing = hashing_for(rows.ends[v] - rows.starts[v], state.num_labels)
     for slot in range(rows.starts[v], rows.ends[v]):
+        prefetch_neighbor(rows, labels, slot, rows.ends[v])
         u = rows.indices[slot]
         label = proposed[u] if np.uint64(u - first) < np.uint64(v - first) else labels[u]
         if (u != v) & (label != NO_LABEL):
@@ -261,6 +269,7 @@ def _propose(
         first = batch[lo]
         for i in range(lo, hi):
             prefetch_rows(rows, level.weights, batch, i, hi)
+            prefetch_neighbors(rows, state.labels, batch, i, hi)
             v = batch[i]
             # Within one run and one chunk, a vertex sees the moves proposed before it.
             first = first if first >> run_bits == v >> run_bits else v

@@ -18,11 +18,18 @@ from graphcore.errors import InputError
 from graphcore.graph.graph import Graph
 from graphcore.graph.values import VertexValues
 from graphcore.graph.weights import WeightLike, Weights, resolve_weights
-from graphcore.kernels.arrays import Array, Flags, Floats, Offsets, Vertices, offsets_of, read_only
+from graphcore.kernels.arrays import Array, Floats, Offsets, Vertices, offsets_of, read_only
 from graphcore.kernels.compile import kernel
 from graphcore.kernels.grouping import Grouping
 from graphcore.kernels.numbering import take
-from graphcore.kernels.rows import Rows, prefetch_rows, row_sums, weight_at
+from graphcore.kernels.rows import (
+    Rows,
+    prefetch_neighbor,
+    prefetch_neighbors,
+    prefetch_rows,
+    row_sums,
+    weight_at,
+)
 from graphcore.kernels.tally import (
     NO_LABEL,
     Tally,
@@ -40,6 +47,8 @@ _MIN_MODULARITY_GAIN = 1e-4
 _CHUNKS = 256
 # Vertices without edges are set aside where there are so many, and they are a third of the level.
 _MANY_ISOLATED = 1 << 10
+# With more vertices than this, their labels outgrow the cache.
+_MANY_VERTICES = 1 << 18
 
 
 class Method(NamedTuple):
@@ -56,6 +65,14 @@ class Members(NamedTuple):
 
     indptr: Offsets
     vertices: Vertices
+
+
+class _Step(NamedTuple):
+    """Each vertex's place in the next level. Those that are set `aside` have the last places."""
+
+    places: Vertices
+    # Their strengths.
+    aside: Array
 
 
 def members_of(labels: Vertices, count: int) -> Members:
@@ -80,14 +97,18 @@ def optimise(
     random = np.random.default_rng(whole_number("seed", seed))
     weights = resolve_weights(graph, weight, strengths=True)
     level, total = _first_level(graph, weights, resolution)
-    labels = _starting_labels(graph, initial)
+    level, labels, first = _repacked(level, _starting_labels(graph, initial), in_place=False)
     rules = Rules(min_gain=_MIN_MODULARITY_GAIN * total)
     with progress_bar(progress, method.name) as report:
         for done in range(iterations):
             this_run = functools.partial(_report_part, report, done, iterations)
-            labels, top, aside = _climb(method, level, labels, random, rules, this_run)
+            top, steps = _climb(method, level, labels, random, rules, this_run)
+            labels = _descend(len(top.strengths), steps)
+    steps = first + steps
+    labels = _descend(len(top.strengths), steps) if first else labels
     between = float(row_sums(top.rows, top.weights).sum()) / 2
-    expected = float(penalty(1, sum((own**2).sum() for own in (top.strengths, *aside)))) / 2
+    strengths = np.concatenate([top.strengths, *(step.aside for step in steps)])
+    expected = float(penalty(1, (strengths**2).sum())) / 2
     score = (total - between - expected) / total if total else 0.0
     return as_partition(graph, labels, modularity=score, weight=weights.name)
 
@@ -139,56 +160,68 @@ def _climb(
     random: np.random.Generator,
     rules: Rules,
     report: Report,
-) -> tuple[Vertices, Level, list[Array]]:
-    """Contract until nothing merges, and give each first-level vertex's community.
-
-    The communities are the vertices of the top level, and those set aside, whose strengths follow.
-    """
-    steps: list[tuple[Vertices, int]] = []
-    first_size, is_first, aside = len(level.rows.indices), True, []
+) -> tuple[Level, list[_Step]]:
+    """Contract until nothing merges, and give the top level and the steps that led there."""
+    steps: list[_Step] = []
+    first_size, is_first = len(level.rows.indices), True
     while True:
-        isolated = level.rows.starts == level.rows.ends
-        if (count := int(np.count_nonzero(isolated))) >= max(_MANY_ISOLATED, len(labels) // 3):
-            aside.append(level.strengths[isolated])
-            level, labels, places = _without(isolated, level, labels)
-            steps.append((places, count))
         n = len(labels)
         move_vertices(level, labels, random, rules)
         parts, count = method.split(level, labels, numbered(labels, 2 * n))
         # The first level is contracted even if nothing merged, to be rid of its loops.
         if count == n and not (is_first and n):
-            break
+            return level, steps
         members = members_of(parts, count)
         level, is_first = _contract(level, parts, members), False
-        steps.append((parts, 0))
         inherited = take(labels, members.vertices[members.indptr[:-1]])
         labels = inherited if method.keeps_communities else np.arange(count, dtype=np.int32)
+        level, labels, repacking = _repacked(level, labels, in_place=True)
+        steps += [_Step(parts, level.strengths[:0].copy()), *repacking]
         report(1 - len(level.rows.indices) / max(first_size, 1) / (1 + len(steps)))
-    labels = np.arange(n, dtype=np.int32)
-    for parts, count in reversed(steps):
-        labels, n = (
-            take(np.append(labels, np.arange(n, n + count, dtype=np.int32)), parts),
-            n + count,
-        )
-    return labels, level, aside
 
 
-def _without(isolated: Flags, level: Level, labels: Vertices) -> tuple[Level, Vertices, Vertices]:
-    """Drop some vertices that have no edges. Give every vertex's new place, with theirs last."""
-    kept, places = np.flatnonzero(~isolated), np.empty(len(labels), np.int32)
-    places[kept], places[isolated] = np.arange(len(kept)), np.arange(len(kept), len(labels))
-    rows = Rows(level.rows.starts[kept], level.rows.ends[kept], np.empty_like(level.rows.indices))
-    parallel(_rename, len(kept), level.rows.indices, places, rows, work=len(rows.indices))
-    numbered(labels := labels[kept], len(places))
-    return Level(rows, level.weights, level.strengths[kept]), labels, places
+def _descend(count: int, steps: list[_Step]) -> Vertices:
+    """Give each vertex's community: one of `count` at the top, or one that was set aside."""
+    labels = np.arange(count, dtype=np.int32)
+    for places, aside in reversed(steps):
+        alone = np.arange(count, count := count + len(aside), dtype=np.int32)
+        labels = take(np.append(labels, alone), places)
+    return labels
+
+
+def _repacked(
+    level: Level, labels: Vertices, *, in_place: bool
+) -> tuple[Level, Vertices, list[_Step]]:
+    """Set vertices without edges aside and put the hubs last, where either pays.
+
+    Most edges of a skewed graph lead to a hub, and side by side their labels stay in the cache.
+    """
+    if (n := len(labels)) < _MANY_ISOLATED:
+        return level, labels, []
+    degrees = level.rows.ends - level.rows.starts
+    count, slots = int(np.count_nonzero(degrees)), int(degrees.sum())
+    is_hub = degrees > slots // max(count, 1)
+    gain = int(degrees @ is_hub - degrees[n - np.count_nonzero(is_hub) :].sum())
+    is_skewed = count > _MANY_VERTICES and 2 * gain > slots
+    if not is_skewed and n - count < max(_MANY_ISOLATED, n // 3):
+        return level, labels, []
+    classes = 2 * (degrees == 0).astype(np.int32) + (is_hub & is_skewed)
+    order, places = members_of(classes, 3).vertices, np.empty(n, np.int32)
+    places[order], kept = np.arange(n, dtype=np.int32), order[:count]
+    indices = level.rows.indices if in_place else np.empty_like(level.rows.indices)
+    rows = Rows(level.rows.starts[kept], level.rows.ends[kept], indices)
+    parallel(_rename, n, level.rows, places, rows.indices, grain=1 << 12, work=slots)
+    numbered(labels := labels[kept], n)
+    step = _Step(places, level.strengths[order[count:]])
+    return Level(rows, level.weights, level.strengths[kept]), labels, [step]
 
 
 @kernel
-def _rename(share: Share, indices: Vertices, places: Vertices, rows: Rows) -> None:
+def _rename(share: Share, rows: Rows, places: Vertices, renamed: Vertices) -> None:
     for _, lo, hi in claims(share):
         for u in range(lo, hi):
             for slot in range(rows.starts[u], rows.ends[u]):
-                rows.indices[slot] = places[indices[slot]]
+                renamed[slot] = places[rows.indices[slot]]
 
 
 def _contract(level: Level, parts: Vertices, members: Members) -> Level:
@@ -239,8 +272,10 @@ def _merge_rows(
             hashing, count = hashing_for(sizes[part], len(sizes)), 0
             for i in range(members.indptr[part], members.indptr[part + 1]):
                 prefetch_rows(rows, weights, members.vertices, i, len(parts))
+                prefetch_neighbors(rows, parts, members.vertices, i, len(parts))
                 v = members.vertices[i]
                 for slot in range(rows.starts[v], rows.ends[v]):
+                    prefetch_neighbor(rows, parts, slot, rows.ends[v])
                     other = parts[rows.indices[slot]]
                     count = tally_add(tally, hashing, count, other, weight_at(weights, slot))
             merged.starts[part] = place

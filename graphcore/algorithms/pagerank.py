@@ -20,7 +20,7 @@ from graphcore.graph.values import VertexValues, select
 from graphcore.graph.weights import AUTO, WeightLike, resolve_weights
 from graphcore.kernels.arrays import Array, Floats
 from graphcore.kernels.compile import functor, kernel
-from graphcore.kernels.reduce import Reducer
+from graphcore.kernels.reduce import Reducer, sent_by
 from graphcore.kernels.rows import UNWEIGHTED, row_sums, weight_at
 from graphcore.progress import progress_bar
 
@@ -280,7 +280,7 @@ class _PowerStep(NamedTuple):
             totals[i] = 0.0
 
     def gather(self, totals: Array, i: int, u: int, v: int, slot: int) -> None:
-        totals[i] += self.shares[u] * weight_at(self.weights, slot)
+        totals[i] += sent_by(self.shares, u) * weight_at(self.weights, slot)
 
     def absorb(self, totals: Array, others: Array, count: int) -> None:
         for i in range(count):

@@ -45,7 +45,7 @@ def leading_symmetric(
             raise ConvergenceError(_OVERFLOW)
         diagonal.append(overlap)
         if count >= min(due, max_iterations) or length <= tolerance * diagonal[0]:
-            top = {"select": "i", "select_range": (count - 1, count - 1)}
+            top = {"select": "i", "select_range": (count - 1, count - 1), "check_finite": False}
             (value,), mixture = eigh_tridiagonal(diagonal, lengths, **top)  # type: ignore[call-overload]
             if length * abs(mixture[-1, 0]) <= tolerance * value:
                 break

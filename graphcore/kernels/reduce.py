@@ -10,11 +10,13 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from graphcore.kernels.arrays import Array, Offsets, read_only
-from graphcore.kernels.compile import functor, kernel
-from graphcore.kernels.intrinsics import fetch_add_ordered
+from graphcore.kernels.compile import functor, inline, kernel
+from graphcore.kernels.intrinsics import fetch_add_ordered, prefetch
 from graphcore.kernels.rows import UNWEIGHTED
 from graphcore.kernels.threads import Share, claims, parallel, workers_for
-from graphcore.kernels.tiles import OFFSET_BITS, OFFSET_MASK, Tiles
+from graphcore.kernels.tiles import MANY_SENDERS, Tiles
+
+_SENDERS_AHEAD = 512
 
 
 class Reduction(Protocol):
@@ -82,6 +84,7 @@ def reduce_tiles(
     pieces_left: Offsets,
 ) -> None:
     """Reduce each piece that this thread claims."""
+    mask = (1 << tiles.block_bits) - 1
     for piece, _, _ in claims(share):
         block = tiles.piece_block[piece]
         lo = block << tiles.block_bits
@@ -90,11 +93,11 @@ def reduce_tiles(
         reduction.clear(totals, width)
         for sender_block in range(tiles.sender_blocks):
             tile = block * tiles.sender_blocks + sender_block
-            base = sender_block << tiles.block_bits
+            base = sender_block << tiles.sender_bits
             start = max(tiles.bounds[tile], tiles.piece_bounds[piece])
             for slot in range(start, min(tiles.bounds[tile + 1], tiles.piece_bounds[piece + 1])):
                 pair = tiles.pairs[slot]
-                u, j = base + (pair >> OFFSET_BITS), pair & OFFSET_MASK
+                u, j = base + (pair >> tiles.block_bits), pair & mask
                 reduction.gather(totals, j, u, lo + j, slot)
         if fetch_add_ordered(pieces_left, block, -1) > 1:
             continue
@@ -104,6 +107,14 @@ def reduce_tiles(
             for other in range(tiles.first_piece[block] + 1, tiles.first_piece[block + 1]):
                 reduction.absorb(totals, buffers[buffer_of[other]], width)
         reduction.finish(block, lo, lo + width, totals)
+
+
+@inline
+def sent_by(values: Array, u: int) -> Any:
+    """Read a sender's value. A sweep of many is too sparse for the processor to foresee."""
+    if len(values) >= MANY_SENDERS:
+        prefetch(values, u + _SENDERS_AHEAD)
+    return values[u]
 
 
 @functor
@@ -159,7 +170,8 @@ class _WeightedValues(NamedTuple):
             totals[i] = self.empty
 
     def gather(self, totals: Array, i: int, u: int, v: int, slot: int) -> None:
-        message = self.values[u] * self.weights[slot] if len(self.weights) else self.values[u]
+        value = sent_by(self.values, u)
+        message = value * self.weights[slot] if len(self.weights) else value
         totals[i] = self.how.merge(totals[i], message)
 
     def absorb(self, totals: Array, others: Array, count: int) -> None:

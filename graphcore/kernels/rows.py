@@ -13,6 +13,7 @@ from graphcore.kernels.threads import Share, claims, parallel
 UNWEIGHTED: Floats = read_only(np.empty(0))
 # How many rows ahead a loop over scattered rows asks for memory.
 _LOOKAHEAD = 6
+_SLOTS_AHEAD = 24
 
 
 class Rows(NamedTuple):
@@ -42,6 +43,21 @@ def prefetch_rows(rows: Rows, weights: Floats, vertices: Vertices, i: int, end: 
         prefetch(rows.indices, slot)
         if len(weights):
             prefetch(weights, slot)
+
+
+@inline
+def prefetch_neighbors(rows: Rows, values: Array, vertices: Vertices, i: int, end: int) -> None:
+    """Start loading the values of the first neighbours of the vertex after next in such a loop."""
+    if i + 2 < end:
+        start = rows.starts[vertices[i + 2]]
+        for slot in range(start, min(start + _SLOTS_AHEAD, rows.ends[vertices[i + 2]])):
+            prefetch(values, rows.indices[slot])
+
+
+@inline
+def prefetch_neighbor(rows: Rows, values: Array, slot: int, end: int) -> None:
+    """Start loading the value of the neighbour that a loop up to `end` will soon reach."""
+    prefetch(values, rows.indices[min(slot + _SLOTS_AHEAD, end - 1)])
 
 
 @inline

@@ -3,7 +3,7 @@
 Reducing row by row reads a random sender for each edge, and on a large graph nearly every
 read misses the cache. Here receivers are cut into blocks whose totals fit in the second-level
 cache, and a block's edges are in sender order, so senders are read in one sweep. Senders are
-cut into blocks too, which lets an edge be two 16-bit offsets within its tile.
+cut into blocks too, which lets an edge be two offsets within its tile, in 32 bits together.
 """
 
 from collections.abc import Callable
@@ -16,13 +16,14 @@ from graphcore.kernels.compile import kernel
 from graphcore.kernels.rows import Rows
 from graphcore.kernels.threads import Share, claims, count_chunks, parallel
 
-OFFSET_BITS = 16
-OFFSET_MASK = (1 << OFFSET_BITS) - 1
-_MIN_BLOCK_BITS = 12
+_PAIR_BITS, _MIN_BLOCK_BITS = 32, 12
+# With so many senders each sweep of them goes to memory, so blocks are twice as large and as few.
+MANY_SENDERS = 1 << 22
 # Aim for 2**3 to 2**4 blocks where the graph is too small for more, so that threads have work.
 _SPREAD_BITS = 4
 # A block with more edges than this for each receiver is split, and its totals merged after.
-_PIECE_EDGES_PER_RECEIVER = 32
+# The second is for many senders, where there are blocks enough for every thread.
+_PIECE_EDGES_PER_RECEIVER = (32, 128)
 _MIN_PIECE_EDGES = 1 << 16
 # Keeps the cursors of different threads on different cache lines.
 _PADDING = 16
@@ -40,6 +41,7 @@ class Tiles(NamedTuple):
     pairs: Array
     bounds: Offsets
     block_bits: int
+    sender_bits: int
     sender_blocks: int
     num_receivers: int
     piece_bounds: Offsets
@@ -53,10 +55,13 @@ class Tiling:
     def __init__(self, rows: Rows, num_receivers: int) -> None:
         self._rows = rows
         largest = max(num_receivers, len(rows.starts)) - 1
-        bits = min(OFFSET_BITS, max(_MIN_BLOCK_BITS, largest.bit_length() - _SPREAD_BITS))
-        self._width = 1 << bits
-        sender_blocks = count_chunks(len(rows.starts), self._width)
-        self.num_blocks = count_chunks(num_receivers, self._width)
+        is_large = len(rows.starts) >= MANY_SENDERS
+        bits = min(
+            _PAIR_BITS // 2 + is_large, max(_MIN_BLOCK_BITS, largest.bit_length() - _SPREAD_BITS)
+        )
+        self._sender_bits = min(bits, _PAIR_BITS - bits)
+        sender_blocks = count_chunks(len(rows.starts), 1 << self._sender_bits)
+        self.num_blocks = count_chunks(num_receivers, 1 << bits)
 
         counts = np.zeros((sender_blocks, self.num_blocks + _PADDING), np.int64)
         self._sweep(_count_tiles, bits, counts)
@@ -67,10 +72,16 @@ class Tiling:
         self._sweep(_fill_tiles, bits, counts.copy(), read_only(pairs[:0]), pairs)
 
         block_bounds = bounds[np.arange(self.num_blocks + 1) * sender_blocks]
-        limit = _PIECE_EDGES_PER_RECEIVER * min(self._width, num_receivers)
+        limit = _PIECE_EDGES_PER_RECEIVER[is_large] * min(1 << bits, num_receivers)
         pieces = _split_blocks(block_bounds, max(limit, _MIN_PIECE_EDGES))
         self.tiles = Tiles(
-            pairs.view(np.uint32), bounds, bits, sender_blocks, num_receivers, *pieces
+            pairs.view(np.uint32),
+            bounds,
+            bits,
+            self._sender_bits,
+            sender_blocks,
+            num_receivers,
+            *pieces,
         )
 
     def arrange(self, row_values: Array) -> Array:
@@ -81,8 +92,8 @@ class Tiling:
         return arranged
 
     def _sweep(self, function: Callable[..., None], *args: object) -> None:
-        rows = self._rows
-        parallel(function, len(rows.starts), rows, *args, grain=self._width, work=len(rows.indices))
+        rows, width = self._rows, 1 << self._sender_bits
+        parallel(function, len(rows.starts), rows, *args, grain=width, work=len(rows.indices))
 
 
 def _split_blocks(block_bounds: Offsets, limit: int) -> tuple[Offsets, Offsets, Offsets]:
@@ -117,4 +128,4 @@ def _fill_tiles(
                 if len(values):
                     out[place] = values[slot]
                 else:
-                    out[place] = (u - lo) << OFFSET_BITS | v & (share.grain - 1)
+                    out[place] = (u - lo) << bits | v & ((1 << bits) - 1)

@@ -194,3 +194,17 @@ def test_vertices_that_are_set_aside_keep_their_communities(method, directed):
     pairs = np.unique([found[small], parts[small]], axis=1).shape[1]
     assert pairs == len(set(found[small])) == 2000 + 13_600
     assert not set(found[small]) & set(found[~small])
+
+
+@pytest.mark.parametrize("method", [gx.leiden, gx.louvain])
+def test_hubs_that_are_renumbered_keep_their_communities(method, monkeypatch):
+    g = gx.generators.kronecker(13, 8, seed=1)
+    plain = method(g)
+    monkeypatch.setattr("graphcore.algorithms.multilevel._MANY_VERTICES", 0)
+    rows, found = g.csr.indices.copy(), method(g)
+    assert not np.array_equal(found, plain)
+    assert np.array_equal(rows, g.csr.indices)
+    assert found.info["modularity"] == pytest.approx(gx.modularity(g, found))
+    assert found.info["modularity"] > 0.95 * plain.info["modularity"]
+    inside = g.filter_edges(np.asarray(found)[g.topology.src] == np.asarray(found)[g.topology.dst])
+    assert gx.connected_components(inside).info["count"] == found.info["count"]

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 
+import graphcore as gx
 from graphcore.graph.weights import AUTO, resolve_weights
 from graphcore.kernels.mode import weighted_mode
 from graphcore.kernels.reduce import Max, Min, Sum, reduce_values
 from graphcore.kernels.rows import Rows
-from graphcore.kernels.tiles import Tiling
+from graphcore.kernels.tiles import MANY_SENDERS, Tiling
 from tests.support import MEDIUM, medium, multigraphs, weights_of
 
 REDUCTIONS = [(Sum(), np.add), (Min(), np.minimum), (Max(), np.maximum)]
@@ -54,6 +55,15 @@ def test_split_blocks_give_the_same_bits_on_any_threads(on_each_thread_count):
     check(g)
     first, *rest = on_each_thread_count(lambda: reduce(g, Sum(), np.sqrt(np.arange(5000.0))))
     assert all(np.array_equal(first, other) for other in rest)
+
+
+@pytest.mark.parametrize("directed", [True, False])
+def test_the_larger_blocks_of_many_senders(directed):
+    random, n = np.random.default_rng(0), MANY_SENDERS + 12345
+    ends, weight = random.integers(n, size=(2, 10**5)), random.random(10**5)
+    g = gx.Graph.from_edges(*ends, num_vertices=n, directed=directed, weight=weight)
+    assert g.csr.tiling.tiles.block_bits > g.csr.tiling.tiles.sender_bits
+    check(g)
 
 
 def test_rows_may_have_gaps_and_other_columns():
