@@ -11,26 +11,26 @@ from typing import NamedTuple
 import numpy as np
 
 from graphcore.kernels.arrays import Bitmap, Floats, Offsets, Vertices, empty_bitmap
-from graphcore.kernels.bitmaps import has_bit, list_bits, set_bit, set_bits, set_shared_bit
+from graphcore.kernels.bitmaps import has_bit, list_bits, set_bit, set_bits
 from graphcore.kernels.compile import functor, kernel
 from graphcore.kernels.frontier import UNREACHED, push
 from graphcore.kernels.intrinsics import lowest_bit, prefetch
 from graphcore.kernels.rows import UNWEIGHTED, Rows, prefetch_rows
 from graphcore.kernels.stepping import settle_distances
 from graphcore.kernels.threads import (
-    MAX_THREADS,
     WORK_BETWEEN_SIGNALS,
     Share,
     claims,
     count_chunks,
     parallel,
+    workers_for,
 )
 from graphcore.progress import Report
 
 # A level with fewer edges than this is not worth a trip through Python and the pool.
 _SMALL_LEVEL_EDGES = 1 << 15
 # Pull once the frontier has this fraction of the edges not yet explored (Beamer's alpha).
-_PULL_FRACTION = 1 / 15
+_PULL_FRACTION = 1 / 4
 # Past this depth, a level of this many vertices no longer stays in the cache until the next.
 _DEEP_LEVEL, _WIDE_LEVEL = 64, 256
 _GRAIN_WORDS = 1 << 8
@@ -49,14 +49,14 @@ class _Search(NamedTuple):
 
 @functor
 class _Discover(NamedTuple):
-    seen: Bitmap
-    fresh: Bitmap
+    """Each thread marks a bitmap of its own, so that it needs no atomics and no tests."""
+
+    marks: Bitmap
 
     def visit(self, rows: Rows, worker: int, queued: int, u: int, start: int, end: int) -> int:
+        own = self.marks[worker]
         for slot in range(start, end):
-            v = rows.indices[slot]
-            if not has_bit(self.seen, v):
-                set_shared_bit(self.fresh, v)
+            set_bit(own, rows.indices[slot])
         return 0
 
     def flush(self, rows: Rows, worker: int, queued: int) -> None:
@@ -97,7 +97,10 @@ def traverse(
         frontier = search.queue[: list_bits(fresh, search.queue)]
         fresh.fill(0)
         if edges > small:
-            push(rows, frontier, _Discover(search.seen, fresh), MAX_THREADS)
+            workers = min(workers_for(2 * edges), edges // len(fresh))
+            marks = np.zeros((workers, len(fresh)), np.int64)
+            push(rows, frontier, _Discover(marks), workers)
+            np.bitwise_and(np.bitwise_or.reduce(marks), ~search.seen, out=fresh)
             level += 1
         elif level >= _DEEP_LEVEL and count >= _WIDE_LEVEL:
             settle_distances(rows, UNWEIGHTED, search.hops, frontier, cutoff, target, report)
