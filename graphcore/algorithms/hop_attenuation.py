@@ -14,7 +14,7 @@ from graphcore.graph.weights import AUTO, WeightLike, resolve_weights
 from graphcore.kernels.arrays import Floats, Vertices
 from graphcore.kernels.compile import kernel
 from graphcore.kernels.mode import weighted_mode
-from graphcore.kernels.rows import Rows, weight_at
+from graphcore.kernels.rows import Rows, prefetch_neighbor, weight_at
 from graphcore.kernels.tally import NO_LABEL
 from graphcore.kernels.threads import Share, claims, parallel
 from graphcore.progress import progress_bar
@@ -108,6 +108,7 @@ def _rescore(
                 continue
             best = -np.inf
             for slot in range(rows.starts[v], rows.ends[v]):
+                prefetch_neighbor(rows, labels, slot, len(rows.indices))
                 u = rows.indices[slot]
                 if u != v and labels[u] == winners[v] and weight_at(weights, slot) > 0:
                     best = max(best, scores[u] * weight_at(weights, slot))

@@ -52,16 +52,22 @@ def to_edge_index(
     [[0, 1], [1, 0]]
     """
     src, dst = require_graph(graph).topology.src, graph.topology.dst
-    back = np.flatnonzero((src != dst) & (not graph.directed))
-    rows = np.append(np.arange(graph.num_edges), back)
-    index = np.array([np.append(src, dst[back]), np.append(dst, src[back])], np.int64)
+    m, is_mirrored = graph.num_edges, (src != dst) & (not graph.directed)
+    index = np.empty((2, m + np.count_nonzero(is_mirrored)), np.int64)
+    for row, (start, end) in zip(index, ((src, dst), (dst, src)), strict=True):
+        row[:m], row[m:] = start, end[is_mirrored]
+
+    def of_edges(names: Sequence[str]) -> Array:
+        values = _features(graph.edge_properties, names, "the edges")
+        return np.concatenate([values, values.compress(is_mirrored, axis=0)])
+
     data: dict[str, Any] = {"edge_index": index, "num_nodes": graph.num_vertices}
     if x:
         data["x"] = _features(graph.vertex_properties, x, "the vertices")
     if edge_attr:
-        data["edge_attr"] = _features(graph.edge_properties, edge_attr, "the edges")[rows]
+        data["edge_attr"] = of_edges(edge_attr)
     if "weight" in graph.edge_columns:
-        data["edge_weight"] = _features(graph.edge_properties, ["weight"], "the edges")[rows, 0]
+        data["edge_weight"] = of_edges(["weight"])[:, 0]
     return data
 
 

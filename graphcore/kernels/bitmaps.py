@@ -1,8 +1,25 @@
 """Sets of vertices as bits. A million vertices take 128 kB, so testing one stays in the cache."""
 
-from graphcore.kernels.arrays import Bitmap, Vertices
+import numpy as np
+
+from graphcore.kernels.arrays import Bitmap, Flags, Vertices, empty_bitmap
 from graphcore.kernels.compile import inline, kernel
 from graphcore.kernels.intrinsics import fetch_or, lowest_bit
+from graphcore.kernels.threads import Share, claims, parallel
+
+
+def as_bitmap(flags: Flags) -> Bitmap:
+    """Give the set of the marked positions."""
+    bitmap, packed = empty_bitmap(len(flags)), np.packbits(flags, bitorder="little")
+    bitmap.view(np.uint8)[: len(packed)] = packed
+    return bitmap
+
+
+def have_both(bitmap: Bitmap, src: Vertices, dst: Vertices) -> Flags:
+    """Mark the pairs that have both ends in a set."""
+    inside = np.empty(len(src), bool)
+    parallel(_have_both, len(src), bitmap, src, dst, inside)
+    return inside
 
 
 @inline
@@ -48,3 +65,10 @@ def list_bits(bitmap: Bitmap, out: Vertices) -> int:
             count += 1
             word &= word - 1
     return count
+
+
+@kernel
+def _have_both(share: Share, bitmap: Bitmap, src: Vertices, dst: Vertices, inside: Flags) -> None:
+    for _, lo, hi in claims(share):
+        for i in range(lo, hi):
+            inside[i] = has_bit(bitmap, src[i]) & has_bit(bitmap, dst[i])

@@ -4,7 +4,7 @@ import numpy as np
 
 from graphcore.kernels.arrays import Floats, Vertices, read_only
 from graphcore.kernels.compile import kernel
-from graphcore.kernels.rows import UNWEIGHTED, Rows, longest_row, weight_at
+from graphcore.kernels.rows import UNWEIGHTED, Rows, longest_row, prefetch_neighbor, weight_at
 from graphcore.kernels.tally import (
     NO_LABEL,
     Tally,
@@ -49,6 +49,9 @@ def _find_modes(
         for v in range(lo, hi):
             hashing, count = hashing_for(rows.ends[v] - rows.starts[v], num_labels), 0
             for slot in range(rows.starts[v], rows.ends[v]):
+                prefetch_neighbor(rows, labels, slot, len(rows.indices))
+                if len(scores):
+                    prefetch_neighbor(rows, scores, slot, len(rows.indices))
                 u, weight = rows.indices[slot], weight_at(weights, slot)
                 if u != v and labels[u] != NO_LABEL and weight > 0:
                     count = tally_add(

@@ -49,6 +49,16 @@ def number_ascending(columns: Sequence[Array]) -> tuple[Offsets, list[Vertices]]
     return distinct, codes
 
 
+def ranks_among(members: Bitmap, positions: Vertices) -> Vertices:
+    """Count the members below each position. Unlike a table, a bitmap stays in the cache."""
+    ranks, out = (
+        offsets_of(np.bitwise_count(members.view(np.uint64))),
+        np.empty(len(positions), np.int32),
+    )
+    parallel(_rank, len(positions), read_only(positions), 0, members, ranks, out)
+    return out
+
+
 def number_by_appearance(values: Array) -> tuple[Vertices, int]:
     """Give signed integers codes in order of first appearance, and count the distinct ones."""
     low, high = (int(values.min()), int(values.max())) if len(values) else (0, 0)

@@ -12,8 +12,9 @@ from graphcore.graph.parts import Parts
 from graphcore.graph.topology import Topology
 from graphcore.graph.values import select
 from graphcore.kernels.arrays import Array, Flags
+from graphcore.kernels.bitmaps import as_bitmap, have_both
 from graphcore.kernels.frontier import UNREACHED
-from graphcore.kernels.numbering import take
+from graphcore.kernels.numbering import ranks_among, take
 from graphcore.kernels.rows import slots_of
 from graphcore.kernels.traversal import traverse
 from graphcore.progress import silent
@@ -164,10 +165,8 @@ def keep(parts: Parts, vertices: Flags | None, edges: Flags | None) -> Parts:
     chosen = _edges_within(topology, vertices, edges)
     src, dst = (take(ends, chosen) for ends in (topology.src, topology.dst))
     if vertices is not None:
-        kept = np.flatnonzero(vertices)
-        new_position = np.empty(len(vertices), np.int32)
-        new_position[kept] = np.arange(len(kept), dtype=np.int32)
-        src, dst = take(new_position, src), take(new_position, dst)
+        kept, members = np.flatnonzero(vertices), as_bitmap(vertices)
+        src, dst = ranks_among(members, src), ranks_among(members, dst)
         own = properties.positions_by_table(kept)
         ids = [table.take(positions) for table, positions in zip(index.ids, own, strict=True)]
         index, properties = VertexIndex(ids, index.labels), properties.take(kept)
@@ -186,5 +185,5 @@ def _edges_within(topology: Topology, vertices: Flags | None, edges: Flags | Non
             found = np.sort(topology.outgoing.edge_ids[slots[vertices[rows.indices[slots]]]])
             found = found[np.diff(found, prepend=-1) > 0].astype(np.int64)
             return found if edges is None else found[edges[found]]
-    inside = take(vertices, topology.src) & take(vertices, topology.dst)
+    inside = have_both(as_bitmap(vertices), topology.src, topology.dst)
     return np.flatnonzero(inside if edges is None else inside & edges)
