@@ -50,7 +50,7 @@ def test_ten_times_the_edges(ledger, pytestconfig):
     (usual, few), (tenfold, many) = measure(scale, 16, seed), measure(scale + 3, 20, seed)
     assert many > 9 * few
     for name, (time, peak) in tenfold.items():
-        enter = functools.partial(ledger.put, "Job", name)
+        enter = functools.partial(ledger.put, "At ten times the edges", name)
         enter(f"{few / 1e6:.0f}M (ns an edge)", usual[name][0])
         enter(f"{many / 1e6:.0f}M (ns an edge)", time)
         enter("Ratio", time / usual[name][0], Target(most=2))

@@ -12,7 +12,7 @@ from graphcore.graph.graph import Graph
 from graphcore.kernels.adjacency import Adjacency
 from graphcore.kernels.arrays import Array, Floats, Vertices
 from graphcore.kernels.compile import kernel
-from graphcore.kernels.numbering import take
+from graphcore.kernels.numbering import take_codes
 from graphcore.kernels.rows import Rows
 from graphcore.kernels.threads import Share, claims, count_chunks, parallel
 
@@ -52,7 +52,8 @@ def assortativity(graph: Graph, *, values: Any = None, labels: Any = None) -> fl
         if np.count_nonzero(outward + inward) < 2:
             return math.nan
         chance = float((outward * inward).sum())
-        return (float(np.mean(take(codes, src) == take(codes, dst))) - chance) / (1 - chance)
+        alike = np.equal(*take_codes(codes, len(distinct), (src, dst)))
+        return (float(alike.mean()) - chance) / (1 - chance)
     if not m:
         return math.nan
     given = None if values is None else _finite(graph, values)

@@ -11,7 +11,7 @@ from graphcore.graph.graph import Graph
 from graphcore.graph.weights import AUTO, WeightLike, resolve_weights
 from graphcore.kernels.arrays import Floats, Vertices
 from graphcore.kernels.compile import kernel
-from graphcore.kernels.numbering import take
+from graphcore.kernels.numbering import take_codes
 from graphcore.kernels.rows import weight_at
 
 
@@ -44,10 +44,8 @@ def modularity(
     weights = resolve_weights(graph, weight, strengths=True)
     distinct, codes = complete_labels(graph, labels, "labels")
     sums = np.zeros((len(distinct), 2))
-    # Narrow codes stay in the cache while the edges look them up.
-    codes = codes.astype(np.int16) if len(distinct) < 1 << 15 else codes
-    ends = (take(codes, graph.topology.src), take(codes, graph.topology.dst))
-    inside = _add_up_edges(*ends, weights.values, sums)
+    src, dst = take_codes(codes, len(distinct), (graph.topology.src, graph.topology.dst))
+    inside = _add_up_edges(src, dst, weights.values, sums)
     total = float(sums[:, 0].sum())
     if not total:
         return 0.0

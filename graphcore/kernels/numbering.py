@@ -8,6 +8,7 @@ from graphcore.kernels.arrays import (
     MAX_VERTICES,
     Array,
     Bitmap,
+    Flags,
     Offsets,
     Vertices,
     as_bits,
@@ -15,7 +16,7 @@ from graphcore.kernels.arrays import (
     offsets_of,
     read_only,
 )
-from graphcore.kernels.bitmaps import set_shared_bit
+from graphcore.kernels.bitmaps import as_bitmap, set_shared_bit
 from graphcore.kernels.compile import kernel
 from graphcore.kernels.hashing import KeyTable
 from graphcore.kernels.intrinsics import count_bits, lowest_bit
@@ -24,6 +25,7 @@ from graphcore.kernels.threads import Share, claims, count_chunks, parallel
 # Up to this much range for each value, a bitmap of the range is cheaper than a hash table.
 _DENSE_RANGE_PER_VALUE = 16
 _DENSE_RANGE_FLOOR = 1 << 16
+_MANY_CODES = 1 << 16
 
 
 def number_ascending(columns: Sequence[Array]) -> tuple[Offsets, list[Vertices]]:
@@ -40,23 +42,27 @@ def number_ascending(columns: Sequence[Array]) -> tuple[Offsets, list[Vertices]]
     present = empty_bitmap(high - low + 1)
     for column in columns:
         parallel(_mark, len(column), column, low, present)
-    ranks = offsets_of(np.bitwise_count(present.view(np.uint64)))
+    ranks = _ranks_of_words(present)
     distinct = np.empty(ranks[-1], np.int64)
     parallel(_list_present, len(present), present, ranks, low, distinct, grain=1 << 10)
+    return distinct, _ranked(columns, low, present, ranks)
+
+
+def ranks_among(flags: Flags, columns: Sequence[Array]) -> list[Vertices]:
+    """Count the marked positions below each position."""
+    return _ranked(columns, 0, present := as_bitmap(flags), _ranks_of_words(present))
+
+
+def _ranks_of_words(present: Bitmap) -> Offsets:
+    return offsets_of(np.bitwise_count(present.view(np.uint64)))
+
+
+def _ranked(columns: Sequence[Array], low: int, present: Bitmap, ranks: Offsets) -> list[Vertices]:
+    """Count the members below each value. Unlike a table of ranks, a bitmap stays in the cache."""
     codes = [np.empty(len(column), np.int32) for column in columns]
     for column, out in zip(columns, codes, strict=True):
-        parallel(_rank, len(column), column, low, present, ranks, out)
-    return distinct, codes
-
-
-def ranks_among(members: Bitmap, positions: Vertices) -> Vertices:
-    """Count the members below each position. Unlike a table, a bitmap stays in the cache."""
-    ranks, out = (
-        offsets_of(np.bitwise_count(members.view(np.uint64))),
-        np.empty(len(positions), np.int32),
-    )
-    parallel(_rank, len(positions), read_only(positions), 0, members, ranks, out)
-    return out
+        parallel(_rank, len(column), read_only(column), low, present, ranks, out)
+    return codes
 
 
 def number_by_appearance(values: Array) -> tuple[Vertices, int]:
@@ -99,6 +105,16 @@ def take(values: Array, positions: Array) -> Array:
     """Compute ``values[positions]`` on the pool. Every position must be in range."""
     taken = np.empty(len(positions), values.dtype)
     parallel(_take, len(positions), read_only(as_bits(values)), positions, as_bits(taken))
+    return taken
+
+
+def take_codes(codes: Vertices, count: int, columns: Sequence[Vertices]) -> list[Vertices]:
+    """Look up codes below `count` by position. Many are narrowed first, to stay in the cache."""
+    if len(codes) >= _MANY_CODES and count <= np.iinfo(np.int16).max:
+        codes = codes.astype(np.int8 if count <= np.iinfo(np.int8).max else np.int16)
+    taken = [np.empty(len(column), np.int32) for column in columns]
+    for column, out in zip(columns, taken, strict=True):
+        parallel(_take, len(column), read_only(codes), column, out)
     return taken
 
 

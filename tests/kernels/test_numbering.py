@@ -4,7 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from graphcore.kernels.hashing import MISSING, KeyTable
-from graphcore.kernels.numbering import number_ascending, number_by_appearance
+from graphcore.kernels.numbering import (
+    number_ascending,
+    number_by_appearance,
+    ranks_among,
+    take_codes,
+)
 
 INTEGERS = st.integers(-70, 70) | st.integers(-(2**63), 2**63 - 1)
 
@@ -41,3 +46,16 @@ def test_numbering_by_appearance_matches_a_dict(values):
     expected = [known.setdefault(value, len(known)) for value in values]
     codes, count = number_by_appearance(np.array(values, np.int64))
     assert (codes.tolist(), count) == (expected, len(known))
+
+
+@given(st.lists(st.booleans(), min_size=1, max_size=200))
+def test_ranks_count_the_marks_below(marks):
+    (ranks,) = ranks_among(np.array(marks), [np.arange(len(marks), dtype=np.int32)])
+    assert ranks.tolist() == [sum(marks[:i]) for i in range(len(marks))]
+
+
+@pytest.mark.parametrize("count", [2, 127, 128, 129, 2**15 - 1, 2**15, 2**15 + 1])
+def test_codes_survive_narrowing(count):
+    codes = np.arange(10**5, dtype=np.int32) % count
+    positions = np.random.default_rng(0).permutation(len(codes)).astype(np.int32)
+    assert np.array_equal(take_codes(codes, count, [positions])[0], codes[positions])

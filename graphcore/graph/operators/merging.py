@@ -16,7 +16,7 @@ from graphcore.graph.tables import beside, frame_of, rename_reserved, rows_at
 from graphcore.graph.topology import Topology
 from graphcore.graph.weights import AUTO, WeightLike, resolve_weights
 from graphcore.kernels.arrays import Flags
-from graphcore.kernels.numbering import take
+from graphcore.kernels.numbering import ranks_among, take, take_codes
 from graphcore.kernels.pairs import PairOrder, group_pairs
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ def _combined(
     if not rules_for(combine, table.columns):
         return frame_of([], int(first.sum()))
     sizes, by_first_edge = np.diff(order.bounds), np.empty(len(order.bounds) - 1, np.int64)
-    by_first_edge[take(first.cumsum() - 1, order.first_edges)] = np.arange(len(sizes))
+    by_first_edge[ranks_among(first, [order.first_edges])[0]] = np.arange(len(sizes))
     if isinstance(combine, dict) and all(
         isinstance(rule, str) and rule == "count" for rule in combine.values()
     ):
@@ -148,10 +148,10 @@ def contract(
     if weights.column is not None:
         table = beside(table, pl.Series("\0weight", weights.values).to_frame())
         total = pl.sum("\0weight")
-    ends = (take(codes, graph.topology.src), take(codes, graph.topology.dst))
-    topology = Topology(*ends, len(ids), graph.directed)
+    src, dst = take_codes(codes, len(ids), (graph.topology.src, graph.topology.dst))
+    topology = Topology(src, dst, len(ids), graph.directed)
     parts = Parts(VertexIndex([ids]), topology, Properties((sizes,)), Properties((table,)))
-    parts = parts if loops else keep(parts, None, ends[0] != ends[1])
+    parts = parts if loops else keep(parts, None, src != dst)
     return graph.derived(_merged(parts, {"weight": total, **per_pair}))
 
 

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 # Where the kept vertices have less than this share of the edges, only their rows are read.
 _FEW_EDGES = 1 / 32
 _FEW_HOPS = 3
+# Searching for the ends of an edge costs as much as making a bitmap of this many vertices.
+_FLAGS_PER_SEARCH = 512
 
 
 def filter_vertices(graph: "Graph", condition: Any) -> "Graph":
@@ -165,8 +167,11 @@ def keep(parts: Parts, vertices: Flags | None, edges: Flags | None) -> Parts:
     chosen = _edges_within(topology, vertices, edges)
     src, dst = (take(ends, chosen) for ends in (topology.src, topology.dst))
     if vertices is not None:
-        kept, members = np.flatnonzero(vertices), as_bitmap(vertices)
-        src, dst = ranks_among(members, src), ranks_among(members, dst)
+        kept = np.flatnonzero(vertices)
+        if len(src) < len(vertices) // _FLAGS_PER_SEARCH:
+            src, dst = (kept.searchsorted(ends).astype(np.int32) for ends in (src, dst))
+        else:
+            src, dst = ranks_among(vertices, (src, dst))
         own = properties.positions_by_table(kept)
         ids = [table.take(positions) for table, positions in zip(index.ids, own, strict=True)]
         index, properties = VertexIndex(ids, index.labels), properties.take(kept)
