@@ -112,7 +112,26 @@ def id_positions(names: Sequence[str], wanted: Wanted) -> list[int]:
             chosen[slot] = next(i for i in candidates if i not in chosen)
     if len(set(chosen)) < len(chosen):
         raise InputError("src= and dst= name the same column")
+    if wanted.role is EDGES and not any(known) and all(key is None for key in wanted.ids):
+        _refuse_likelier_endpoints(names, chosen, wanted.where)
     return chosen
+
+
+def _refuse_likelier_endpoints(names: Sequence[str], chosen: list[int], where: str) -> None:
+    """Refuse the first two columns of a table such as ``date, sender, receiver``."""
+    plain = [_plain(name) for name in names]
+    # "start" and "end" are as often times.
+    groups = (own for own in EDGES.likely_names if set(own) <= set(plain) and own[0] != "start")
+    hints = [[plain.index(name) for name in group] for group in groups]
+    if len(marked := [i for i, name in enumerate(names) if _NAMES_AN_ID.search(name)]) > 1:
+        hints.append(marked)
+    if hints and not any(set(chosen) <= set(hint) for hint in hints):
+        first, likelier = (
+            " and ".join(repr(names[i]) for i in own[-2:]) for own in (chosen, hints[0])
+        )
+        raise InputError(
+            f"{where}: the endpoints could be {first}, or {likelier}; name them with src= and dst="
+        )
 
 
 def _position(names: Sequence[str], key: Column, where: str) -> int:

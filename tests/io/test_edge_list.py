@@ -365,3 +365,19 @@ def test_blocks_of_plain_numbers_read_as_any_others(odd, place, tmp_path, monkey
     edges = gx.read(path).edges
     assert edges.schema == expected.schema
     assert edges.equals(expected)
+
+
+@pytest.mark.parametrize("names", ["day,sender,receiver", "day,account_id,Device ID", "n,u,v"])
+def test_likelier_endpoints_further_on_are_not_passed_over(tmp_path, names):
+    (path := tmp_path / "edges.csv").write_text(f"{names}\n7,1,2\n8,2,3\n")
+    with pytest.raises(gx.InputError, match="the endpoints could be"):
+        gx.read(path)
+    assert gx.read(path, src=1, dst=2).edges.rows() == [(1, 2, 7), (2, 3, 8)]
+
+
+@pytest.mark.parametrize(
+    "names", ["a,b,start,end", "sender,receiver,x_id,y_id", "a_id,b_id,c_id,d"]
+)
+def test_the_first_two_columns_stand_where_none_are_likelier(tmp_path, names):
+    (path := tmp_path / "edges.csv").write_text(f"{names}\n1,2,7,8\n")
+    assert gx.read(path).edges.rows() == [(1, 2, 7, 8)]
