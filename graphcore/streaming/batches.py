@@ -230,12 +230,15 @@ def refuse_keys_shared_in_passing(
     keys: pl.Series, matches: Matches, adds: Flags, taken: Vertices
 ) -> None:
     """Raise if a signed row adds a key that is in use, even if a later row removes one."""
-    steps = pl.DataFrame(
-        {"key": matches.row_classes, "step": adds - (taken != MISSING).astype(int)}
-    )
-    holders = steps.select(pl.col("step").cum_sum().over("key")).to_series().to_numpy()
-    before = np.bincount(matches.edge_classes, minlength=matches.num_classes)
-    _refuse_clash(keys, holders + before[matches.row_classes] > 1)
+    classes, count = matches.row_classes, matches.num_classes
+    before = np.bincount(matches.edge_classes, minlength=count)
+    # Few keys are added twice, and a running sum is slow for many groups.
+    rows = np.flatnonzero((before + np.bincount(classes[adds], minlength=count) > 1)[classes])
+    if len(rows):
+        step = adds[rows] - (taken[rows] != MISSING).astype(int)
+        steps = pl.DataFrame({"key": classes[rows], "step": step})
+        holders = steps.select(pl.col("step").cum_sum().over("key")).to_series().to_numpy()
+        _refuse_clash(keys.gather(rows), holders + before[classes[rows]] > 1)
 
 
 def _refuse_clash(keys: pl.Series, clash: Flags) -> None:

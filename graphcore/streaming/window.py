@@ -7,8 +7,11 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from graphcore.graph.graph import Graph
+from graphcore.graph.tables import without
 from graphcore.streaming.aggregates import Aggregate, with_aggregates
-from graphcore.streaming.dynamic import DynamicGraph
+from graphcore.streaming.batches import edge_rows
+from graphcore.streaming.live_state import LiveState
+from graphcore.streaming.plan import Plan
 from graphcore.streaming.row_buffer import Span
 
 
@@ -103,17 +106,18 @@ class _LazyGraph:
     @cached_property
     def graph(self) -> Graph:
         rows, (src, dst, directed, key, sign, aggregates) = self._rows, self._rules
+        nothing = Graph.from_edges([], [], directed=directed)
         if not rows.width:
-            return Graph.from_edges([], [], directed=directed)
+            return nothing
         if sign is not None or key is not None:
-            live = DynamicGraph(directed=directed, key=key)
-            change: Any = {"add": rows} if sign is None else {"events": rows, "sign": sign}
-            live.apply(**change, src=src, dst=dst, missing="skip")
-            if live.num_edges:
-                rows, src, dst = live.snapshot().edges, "src", "dst"
+            # Planning them as a batch checks their keys, and tells which of them stay.
+            plan, batch = Plan(LiveState(nothing, key)), edge_rows(rows, (src, dst), "the stream")
+            plan.expect(rows.height)
+            if sign is None:
+                plan.additions(batch, "the rows")
             else:
-                # A live graph learns its columns from the edges that it gets.
-                rows = rows.clear().drop(() if sign is None else sign)
+                rows = without(rows, sign).filter(plan.events(batch, sign, on=None, skip=True))
+            plan.check()
         return with_aggregates(
             Graph.from_tables(rows, src=src, dst=dst, directed=directed), aggregates
         )
