@@ -6,6 +6,7 @@ Ids are 64-bit integers in a NumPy array, or text in a Polars series.
 import bisect
 import itertools
 import numbers
+import os
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -21,6 +22,7 @@ from graphcore.kernels.numbering import number_ascending, renumber
 
 IdColumn = Array | pl.Series
 _INT64_MAX = 2**63 - 1
+_MANY_TEXTS, _KEYS_SAMPLED, _KEY_BYTES = 1 << 15, 1 << 12, 8
 _LARGEST_EXACT_FLOAT = {4: 2**24, 8: 2**53}
 
 
@@ -140,8 +142,8 @@ class Ids:
         distinct: IdColumn
         if isinstance(columns[0], pl.Series):
             _, _, distinct, codes = intern_text([pl.Series(column) for column in columns])
-            order = distinct.arg_sort()
-            distinct, codes = distinct.gather(order), renumber(codes, order.to_numpy())
+            order = ascending_order(distinct)
+            distinct, codes = distinct.gather(order), renumber(codes, order)
         elif columns[0].dtype == np.uint64:
             # Flipping the top bit turns unsigned order into signed order.
             top = np.int64(-(2**63))
@@ -248,6 +250,27 @@ class Ids:
 
 def _restore(column: IdColumn, ascending: bool) -> Ids:
     return Ids(column, ascending=ascending)
+
+
+def ascending_order(ids: IdColumn) -> Array:
+    """Give the order that sorts distinct ids.
+
+    Numbers sort ten times faster than text, so its first bytes that vary are made into a number.
+    """
+    if not isinstance(ids, pl.Series):
+        return ids.argsort(kind="stable")
+    if len(ids) < _MANY_TEXTS:
+        return ids.arg_sort().to_numpy()
+    extremes = [str(ids.min()).encode(), str(ids.max()).encode()]
+    shared = len(os.path.commonprefix(extremes))  # noqa: RUF071 - these are no paths
+    text = pl.col("id")
+    padded = text.cast(pl.Binary).bin.slice(shared, _KEY_BYTES) + pl.lit(bytes(_KEY_BYTES))
+    key = padded.bin.slice(0, _KEY_BYTES).bin.reinterpret(dtype=pl.UInt64, endianness="big")
+    sample = (frame := ids.to_frame("id")).gather_every(len(ids) // _KEYS_SAMPLED).select(key)
+    # Many ties would cost more than the numbers save.
+    is_telling = sample.n_unique() > 0.95 * sample.height
+    order = pl.arg_sort_by(key, text) if is_telling else text.arg_sort()
+    return frame.select(order).to_series().to_numpy()
 
 
 def text_hashes(text: pl.Series, seed: int) -> Offsets:

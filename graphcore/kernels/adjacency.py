@@ -62,9 +62,10 @@ class Adjacency:
     @cached_property
     def has_entries(self) -> Flags:
         """Which vertices are in some row, and so receive a message if every row sends."""
+        if self._both_ways:
+            return self.rows.ends > self.rows.starts
         found = np.zeros(self._size, bool)
-        for ends in (self._targets, self._sources)[: 1 + self._both_ways]:
-            found[ends] = True
+        found[self._targets] = True
         return found
 
     @property

@@ -5,11 +5,10 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-import polars as pl
 
 from graphcore.graph.columns import Properties
 from graphcore.graph.graph import Graph
-from graphcore.graph.ids import Ids
+from graphcore.graph.ids import Ids, ascending_order
 from graphcore.graph.index import VertexIndex
 from graphcore.graph.parts import Parts
 from graphcore.graph.topology import Topology
@@ -41,13 +40,7 @@ class Roster:
         """Those that were listed, and then the rest by id."""
         vertices = np.flatnonzero(self.exists).astype(np.int32)
         ids, first = self.ids.take(vertices), int(vertices.searchsorted(self.listed))
-        later = ids[first:]
-        ranks = (
-            later.arg_sort().to_numpy()
-            if isinstance(later, pl.Series)
-            else later.argsort(kind="stable")
-        )
-        chosen = np.concatenate([np.arange(first), ranks + first])
+        chosen = np.concatenate([np.arange(first), ascending_order(ids[first:]) + first])
         vertices, positions = vertices[chosen], np.full(len(self.exists), -1, np.int32)
         positions[vertices] = np.arange(len(vertices), dtype=np.int32)
         return Order(

@@ -244,3 +244,18 @@ def test_a_graph_can_be_pickled(typed, clone):
     assert gx.pagerank(other).to_dict() == rank.to_dict()
     assert repr(other) == repr(typed)
     assert "labels: Person, Post:Message, City; types: WROTE, LIVES_IN" in repr(other)
+
+
+@pytest.mark.parametrize("prefixes", [[""], ["é"], ["é", "è"], ["https://a.org/", "ftp://b.org/"]])
+def test_many_text_ids_ascend_by_their_bytes(prefixes):
+    random = np.random.default_rng(0)
+    letters = random.choice(["a", "b", "Z", "0", "ß", "語", " ", "~"], (60_000, 12))
+    ends = random.integers(6, 13, len(letters))
+    ids = [
+        prefixes[i % len(prefixes)] + "".join(own[:end])
+        for i, (own, end) in enumerate(zip(letters, ends, strict=True))
+    ]
+    ids += [prefixes[0] + tail for tail in ("a", "a\0", "a\0\0b", "a" * 30)]
+    g = gx.Graph.from_edges(ids, ids[::-1])
+    assert g.ids.tolist() == sorted(set(ids), key=str.encode)
+    assert g.edges["src"].to_list() == ids
