@@ -14,6 +14,7 @@ from graphcore.algorithms.partitions import (
     numbered,
     ranks_of_ids,
 )
+from graphcore.algorithms.repacking import moved_last, scattered_hubs
 from graphcore.arguments import flag, whole_number
 from graphcore.errors import InputError
 from graphcore.graph.graph import Graph
@@ -97,9 +98,7 @@ def label_propagation(
                 rounds, settled = _synchronous_rounds(level, labels, pinned, limit, report)
             else:
                 rules = Rules(tie_rounds, limit)
-                rounds, settled = move_vertices(
-                    level, labels, random, rules, pinned=pinned, report=report
-                )
+                rounds, settled = _random_rounds(level, labels, pinned, random, rules, report)
         return {"iterations": rounds, "converged": settled, "weight": weights.name}
 
     if initial is None:
@@ -130,6 +129,24 @@ def _pinned(graph: Graph, fixed: Any, labels: Vertices) -> Flags:
         key = graph.index.key(int(unlabelled.argmax()))
         raise InputError(f"the fixed vertex {key!r} has no initial label")
     return pinned
+
+
+def _random_rounds(
+    level: Level,
+    labels: Vertices,
+    pinned: Flags,
+    random: np.random.Generator,
+    rules: Rules,
+    report: Report,
+) -> tuple[int, bool]:
+    if (hubs := scattered_hubs(level.rows)) is None:
+        return move_vertices(level, labels, random, rules, pinned=pinned, report=report)
+    rows, order = moved_last(level.rows, hubs, in_place=False)
+    level, moved = level._replace(rows=rows), labels[order]
+    pinned = pinned[order] if len(pinned) else pinned
+    outcome = move_vertices(level, moved, random, rules, pinned=pinned, report=report)
+    labels[order] = moved
+    return outcome
 
 
 def _synchronous_rounds(

@@ -13,6 +13,7 @@ import numpy as np
 
 from graphcore.algorithms.local_moving import Level, Rules, move_vertices, penalty
 from graphcore.algorithms.partitions import as_partition, encode_labels, numbered
+from graphcore.algorithms.repacking import moved_last, scattered_hubs
 from graphcore.arguments import real_number, whole_number
 from graphcore.errors import InputError
 from graphcore.graph.graph import Graph
@@ -47,8 +48,6 @@ _MIN_MODULARITY_GAIN = 1e-4
 _CHUNKS = 256
 # Vertices without edges are set aside where there are so many, and they are a third of the level.
 _MANY_ISOLATED = 1 << 10
-# With more vertices than this, their labels outgrow the cache.
-_MANY_VERTICES = 1 << 18
 
 
 class Method(NamedTuple):
@@ -192,36 +191,24 @@ def _descend(count: int, steps: list[_Step]) -> Vertices:
 def _repacked(
     level: Level, labels: Vertices, *, in_place: bool
 ) -> tuple[Level, Vertices, list[_Step]]:
-    """Set vertices without edges aside and put the hubs last, where either pays.
-
-    Most edges of a skewed graph lead to a hub, and side by side their labels stay in the cache.
-    """
+    """Set vertices without edges aside and put the hubs last, where either pays."""
     if (n := len(labels)) < _MANY_ISOLATED:
         return level, labels, []
-    degrees = level.rows.ends - level.rows.starts
-    count, slots = int(np.count_nonzero(degrees)), int(degrees.sum())
-    is_hub = degrees > slots // max(count, 1)
-    gain = int(degrees @ is_hub - degrees[n - np.count_nonzero(is_hub) :].sum())
-    is_skewed = count > _MANY_VERTICES and 2 * gain > slots
-    if not is_skewed and n - count < max(_MANY_ISOLATED, n // 3):
+    rows, order = level.rows, np.arange(n)
+    count = n - int(np.count_nonzero(isolated := rows.starts == rows.ends))
+    if n - count >= max(_MANY_ISOLATED, n // 3):
+        rows, order = moved_last(rows, isolated, in_place=in_place)
+        rows, in_place = Rows(rows.starts[:count], rows.ends[:count], rows.indices), True
+    if (hubs := scattered_hubs(rows)) is not None:
+        rows, again = moved_last(rows, hubs, in_place=in_place)
+        order[: len(again)] = order[again]
+    if rows is level.rows:
         return level, labels, []
-    classes = 2 * (degrees == 0).astype(np.int32) + (is_hub & is_skewed)
-    order, places = members_of(classes, 3).vertices, np.empty(n, np.int32)
-    places[order], kept = np.arange(n, dtype=np.int32), order[:count]
-    indices = level.rows.indices if in_place else np.empty_like(level.rows.indices)
-    rows = Rows(level.rows.starts[kept], level.rows.ends[kept], indices)
-    parallel(_rename, n, level.rows, places, rows.indices, grain=1 << 12, work=slots)
+    places, (kept, aside) = np.empty(n, np.int32), np.split(order, [len(rows.starts)])
+    places[order] = np.arange(n, dtype=np.int32)
     numbered(labels := labels[kept], n)
-    step = _Step(places, level.strengths[order[count:]])
+    step = _Step(places, level.strengths[aside])
     return Level(rows, level.weights, level.strengths[kept]), labels, [step]
-
-
-@kernel
-def _rename(share: Share, rows: Rows, places: Vertices, renamed: Vertices) -> None:
-    for _, lo, hi in claims(share):
-        for u in range(lo, hi):
-            for slot in range(rows.starts[u], rows.ends[u]):
-                renamed[slot] = places[rows.indices[slot]]
 
 
 def _contract(level: Level, parts: Vertices, members: Members) -> Level:

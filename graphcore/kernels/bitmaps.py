@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from graphcore.kernels.arrays import Bitmap, Flags, Vertices, empty_bitmap
+from graphcore.kernels.arrays import Bitmap, Flags, Offsets, Vertices, empty_bitmap, offsets_of
 from graphcore.kernels.compile import inline, kernel
-from graphcore.kernels.intrinsics import fetch_or, lowest_bit
+from graphcore.kernels.intrinsics import count_bits, fetch_or, lowest_bit
 from graphcore.kernels.threads import Share, claims, parallel
 
 
@@ -13,6 +13,11 @@ def as_bitmap(flags: Flags) -> Bitmap:
     bitmap, packed = empty_bitmap(len(flags)), np.packbits(flags, bitorder="little")
     bitmap.view(np.uint8)[: len(packed)] = packed
     return bitmap
+
+
+def ranks_of_words(bitmap: Bitmap) -> Offsets:
+    """Count the members before each word, and last of all the whole set."""
+    return offsets_of(np.bitwise_count(bitmap.view(np.uint64)))
 
 
 def have_both(bitmap: Bitmap, src: Vertices, dst: Vertices) -> Flags:
@@ -26,6 +31,12 @@ def have_both(bitmap: Bitmap, src: Vertices, dst: Vertices) -> Flags:
 def has_bit(bitmap: Bitmap, v: int) -> bool:
     """Tell whether `v` is in the set."""
     return bool((bitmap[v >> 6] >> (v & 63)) & 1)
+
+
+@inline
+def count_below(bitmap: Bitmap, ranks: Offsets, v: int) -> int:
+    """Count the members below `v`, given the `ranks_of_words`."""
+    return int(ranks[v >> 6] + count_bits(bitmap[v >> 6] & ((1 << (v & 63)) - 1)))
 
 
 @inline

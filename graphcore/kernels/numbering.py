@@ -13,13 +13,12 @@ from graphcore.kernels.arrays import (
     Vertices,
     as_bits,
     empty_bitmap,
-    offsets_of,
     read_only,
 )
-from graphcore.kernels.bitmaps import as_bitmap, set_shared_bit
+from graphcore.kernels.bitmaps import as_bitmap, count_below, ranks_of_words, set_shared_bit
 from graphcore.kernels.compile import kernel
 from graphcore.kernels.hashing import KeyTable
-from graphcore.kernels.intrinsics import count_bits, lowest_bit
+from graphcore.kernels.intrinsics import lowest_bit
 from graphcore.kernels.threads import Share, claims, count_chunks, parallel
 
 # Up to this much range for each value, a bitmap of the range is cheaper than a hash table.
@@ -42,7 +41,7 @@ def number_ascending(columns: Sequence[Array]) -> tuple[Offsets, list[Vertices]]
     present = empty_bitmap(high - low + 1)
     for column in columns:
         parallel(_mark, len(column), column, low, present)
-    ranks = _ranks_of_words(present)
+    ranks = ranks_of_words(present)
     distinct = np.empty(ranks[-1], np.int64)
     parallel(_list_present, len(present), present, ranks, low, distinct, grain=1 << 10)
     return distinct, _ranked(columns, low, present, ranks)
@@ -50,11 +49,7 @@ def number_ascending(columns: Sequence[Array]) -> tuple[Offsets, list[Vertices]]
 
 def ranks_among(flags: Flags, columns: Sequence[Array]) -> list[Vertices]:
     """Count the marked positions below each position."""
-    return _ranked(columns, 0, present := as_bitmap(flags), _ranks_of_words(present))
-
-
-def _ranks_of_words(present: Bitmap) -> Offsets:
-    return offsets_of(np.bitwise_count(present.view(np.uint64)))
+    return _ranked(columns, 0, present := as_bitmap(flags), ranks_of_words(present))
 
 
 def _ranked(columns: Sequence[Array], low: int, present: Bitmap, ranks: Offsets) -> list[Vertices]:
@@ -164,9 +159,7 @@ def _rank(
 ) -> None:
     for _, lo, hi in claims(share):
         for i in range(lo, hi):
-            bit = values[i] - low
-            below = present[bit >> 6] & ((1 << (bit & 63)) - 1)
-            out[i] = ranks[bit >> 6] + count_bits(below)
+            out[i] = count_below(present, ranks, values[i] - low)
 
 
 @kernel

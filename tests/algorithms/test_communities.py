@@ -200,7 +200,7 @@ def test_vertices_that_are_set_aside_keep_their_communities(method, directed):
 def test_hubs_that_are_renumbered_keep_their_communities(method, monkeypatch):
     g = gx.generators.kronecker(13, 8, seed=1)
     plain = method(g)
-    monkeypatch.setattr("graphcore.algorithms.multilevel._MANY_VERTICES", 0)
+    monkeypatch.setattr("graphcore.algorithms.repacking._MANY_VERTICES", 0)
     rows, found = g.csr.indices.copy(), method(g)
     assert not np.array_equal(found, plain)
     assert np.array_equal(rows, g.csr.indices)
@@ -208,3 +208,21 @@ def test_hubs_that_are_renumbered_keep_their_communities(method, monkeypatch):
     assert found.info["modularity"] > 0.95 * plain.info["modularity"]
     inside = g.filter_edges(np.asarray(found)[g.topology.src] == np.asarray(found)[g.topology.dst])
     assert gx.connected_components(inside).info["count"] == found.info["count"]
+
+
+def test_label_propagation_settles_where_hubs_are_renumbered(monkeypatch):
+    made = gx.generators.kronecker(11, 8, seed=1)
+    src, dst = made.topology.src, made.topology.dst
+    weight = np.random.default_rng(0).integers(1, 1000, len(src))
+    g = made.with_edge_columns(weight=weight)
+    seeds = {int(v): i % 5 for i, v in enumerate(np.unique(src)[::7])}
+    plain = gx.label_propagation(g, initial=seeds, fixed=True)
+    monkeypatch.setattr("graphcore.algorithms.repacking._MANY_VERTICES", 0)
+    found = np.asarray(gx.label_propagation(g, initial=seeds, fixed=True))
+    assert not np.array_equal(found, plain)
+    assert found[list(seeds)].tolist() == list(seeds.values())
+    votes = np.zeros((g.num_vertices, found.max() + 1))
+    np.add.at(votes, (src, found[dst]), weight * (src != dst))
+    np.add.at(votes, (dst, found[src]), weight * (src != dst))
+    outvoted = votes[np.arange(len(found)), found] < votes.max(axis=1)
+    assert set(np.flatnonzero(outvoted)) <= set(seeds)
