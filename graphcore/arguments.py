@@ -1,5 +1,6 @@
 """Checks of scalar arguments, so that each kind of mistake has one message."""
 
+import functools
 import math
 import numbers
 from collections.abc import Collection
@@ -42,8 +43,13 @@ def one_of(name: str, value: object, choices: Collection[str]) -> str:
 
 def check_room(what: str, size: int, remedy: str) -> None:
     """Refuse a result of more bytes than the machine has memory."""
-    if size > 1 << 28:
-        import psutil
+    if size > 1 << 28 and size > machine_memory():
+        raise TooLargeError(f"{what} would take {size / 1e9:,.0f} GB; {remedy}")
 
-        if size > psutil.virtual_memory().total:
-            raise TooLargeError(f"{what} would take {size / 1e9:,.0f} GB; {remedy}")
+
+@functools.cache
+def machine_memory() -> int:
+    """Give the machine's memory in bytes."""
+    import psutil
+
+    return int(psutil.virtual_memory().total)

@@ -5,7 +5,7 @@ import numpy as np
 from graphcore.algorithms.dispatch import Ids, algorithm
 from graphcore.errors import CycleError, InputError
 from graphcore.graph.graph import Graph
-from graphcore.kernels.arrays import Array, Floats, Offsets, Vertices, edge_id_type
+from graphcore.kernels.arrays import Array, Offsets, Vertices, edge_id_type
 from graphcore.kernels.compile import kernel
 from graphcore.kernels.rows import UNWEIGHTED, Rows, prefetch_neighbors, prefetch_rows
 
@@ -32,7 +32,7 @@ def topological_order(graph: Graph) -> Ids:
         raise InputError("only a directed graph has a topological order")
     n = graph.num_vertices
     order, waiting = np.empty(n, np.int32), np.zeros(n, edge_id_type(graph.num_edges))
-    if _peel(graph.csr.rows, UNWEIGHTED, waiting, order) < n:
+    if _peel(graph.csr.rows, waiting, order) < n:
         raise CycleError.along(find_cycle(graph).tolist(), "leaves no topological order")
     return graph.index.keys(order)
 
@@ -57,7 +57,7 @@ def find_cycle(graph: Graph) -> Ids:
 
 
 @kernel
-def _peel(rows: Rows, no_weights: Floats, waiting: Array, order: Vertices) -> int:
+def _peel(rows: Rows, waiting: Array, order: Vertices) -> int:
     """Kahn's method: take each vertex once all those before it are taken, and count them."""
     for slot in range(len(rows.indices)):
         waiting[rows.indices[slot]] += 1
@@ -66,7 +66,7 @@ def _peel(rows: Rows, no_weights: Floats, waiting: Array, order: Vertices) -> in
         if not waiting[v]:
             order[count], count = v, count + 1
     while head < count:
-        prefetch_rows(rows, no_weights, order, head, count)
+        prefetch_rows(rows, UNWEIGHTED, order, head, count)
         prefetch_neighbors(rows, waiting, order, head, count)
         u, head = order[head], head + 1
         for slot in range(rows.starts[u], rows.ends[u]):

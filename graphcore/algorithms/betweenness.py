@@ -21,7 +21,7 @@ from graphcore.graph.weights import AUTO, WeightLike, resolve_lengths
 from graphcore.kernels.arrays import MAX_VERTICES, Array, Floats, Offsets, Vertices, edge_id_type
 from graphcore.kernels.compile import inline, kernel
 from graphcore.kernels.dijkstra import Searches, empty_searches, forget, search
-from graphcore.kernels.rows import Rows, prefetch_rows
+from graphcore.kernels.rows import UNWEIGHTED, Rows, prefetch_rows
 from graphcore.kernels.threads import Share, claims, parallel, workers_for
 from graphcore.progress import progress_bar
 
@@ -190,7 +190,7 @@ def _add_flows(
             _record_by_length(rows, lengths, tie, searches.distances[w], paths, size)
             forget(searches, w, size)
         else:
-            size = _record_by_depth(rows, lengths, sources[i], paths)
+            size = _record_by_depth(rows, sources[i], paths)
         if _count(rows, paths, size) < _MANY_PATHS:
             _send_back(rows, paths, size, by_edge, unit, totals[w])
         else:
@@ -201,10 +201,10 @@ def _add_flows(
 
 
 @inline
-def _record_by_depth(rows: Rows, no_lengths: Floats, source: int, paths: _Paths) -> int:
+def _record_by_depth(rows: Rows, source: int, paths: _Paths) -> int:
     paths.order[0], paths.ranks[source], head, size, end = source, 0, 0, 1, 0
     while head < size:
-        prefetch_rows(rows, no_lengths, paths.order, head, size)
+        prefetch_rows(rows, UNWEIGHTED, paths.order, head, size)
         u, start = paths.order[head], end
         depth = paths.ranks[u] + 1
         for slot in range(rows.starts[u], rows.ends[u]):

@@ -9,7 +9,7 @@ import numpy as np
 from graphcore.algorithms.dispatch import algorithm
 from graphcore.graph.graph import Graph
 from graphcore.graph.values import VertexValues
-from graphcore.kernels.arrays import MAX_VERTICES, Floats, Vertices
+from graphcore.kernels.arrays import MAX_VERTICES, Vertices
 from graphcore.kernels.compile import kernel
 from graphcore.kernels.rows import UNWEIGHTED, Rows, prefetch_rows
 
@@ -30,14 +30,12 @@ def core_number(graph: Graph) -> VertexValues:
     """
     n, rows = graph.num_vertices, graph.topology.both.distinct
     degrees = (rows.ends - rows.starts).astype(np.int32)
-    _peel(rows, UNWEIGHTED, degrees, np.arange(n, dtype=np.int32), np.empty(n + 1, np.int32))
+    _peel(rows, degrees, np.arange(n, dtype=np.int32), np.empty(n + 1, np.int32))
     return VertexValues.on(graph.index, degrees.astype(np.int64), "core")
 
 
 @kernel
-def _peel(
-    rows: Rows, no_weights: Floats, degrees: Vertices, left: Vertices, queue: Vertices
-) -> None:
+def _peel(rows: Rows, degrees: Vertices, left: Vertices, queue: Vertices) -> None:
     """Lower each degree to the core number, and never below the level being peeled."""
     size, level = len(left), -1
     while size:
@@ -51,7 +49,7 @@ def _peel(
             queue[count] = left[i]
             count += degrees[left[i]] == level
         while head < count:
-            prefetch_rows(rows, no_weights, queue, head, count)
+            prefetch_rows(rows, UNWEIGHTED, queue, head, count)
             u, head = queue[head], head + 1
             for slot in range(rows.starts[u], rows.ends[u]):
                 v = queue[count] = rows.indices[slot]

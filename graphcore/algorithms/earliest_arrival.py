@@ -71,11 +71,9 @@ def earliest_arrival(
             usable = pl.select(pl.lit(leaves) >= pl.lit(start)).to_series()
         except pl.exceptions.PolarsError as error:
             raise InputTypeError(f"start cannot be compared with {time!r}: {error}") from error
-        graph, leaves, lands = (
-            graph.filter_edges(usable),
-            leaves.filter(usable),
-            lands.filter(usable),
-        )
+        graph = graph.filter_edges(usable)
+        leaves = leaves.filter(usable)
+        lands = lands.filter(usable)
     departures, arrivals = (graph.csr.arrange(as_ticks(own)) for own in (leaves, lands))
     n, sources = graph.num_vertices, locate_sources(graph, source)
     reached, order = np.empty(n, arrivals.dtype), np.empty(n, np.int32)

@@ -45,6 +45,6 @@ def length_in_ticks(within: Any, times: pl.Series, ascending: Array) -> Any:
         unit: Any = "D" if times.dtype == pl.Date else getattr(times.dtype, "time_unit", "ns")
         within = np.timedelta64(within) / np.timedelta64(1, unit)
     length = min(
-        real_number("within", within, 0), float(np.ptp(ascending)) + 1 if len(times) else 0
+        real_number("within", within, 0), np.ptp(ascending).item() + 1 if len(times) else 0
     )
     return length if times.dtype.is_float() else int(length)

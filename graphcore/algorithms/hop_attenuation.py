@@ -5,7 +5,12 @@ from typing import Any
 import numpy as np
 
 from graphcore.algorithms.dispatch import algorithm
-from graphcore.algorithms.partitions import as_partition, decode_labels, encode_labels, ranks_of_ids
+from graphcore.algorithms.partitions import (
+    as_partition,
+    complete_labels,
+    decode_labels,
+    ranks_of_ids,
+)
 from graphcore.arguments import real_number, whole_number
 from graphcore.errors import InputError
 from graphcore.graph.graph import Graph
@@ -64,16 +69,14 @@ def hop_attenuation(
     [0, 0, 0, 1, 1, 1]
     """
     delta, rounds = real_number("delta", delta, 0, 1e100), whole_number("iterations", iterations)
-    weights, both, n = (
-        resolve_weights(graph, weight, strengths=True),
-        graph.topology.both,
-        graph.num_vertices,
-    )
+    weights = resolve_weights(graph, weight, strengths=True)
+    both = graph.topology.both
+    n = graph.num_vertices
     distinct, labels = (
-        (None, ranks_of_ids(graph)) if initial is None else encode_labels(graph, initial, "initial")
+        (None, ranks_of_ids(graph))
+        if initial is None
+        else complete_labels(graph, initial, "initial")
     )
-    if labels.min(initial=0) == NO_LABEL:
-        raise InputError(f"initial has no label for {graph.index.key(labels.argmin())!r}")
     edges, scores = (both.rows, weights.in_rows(both)), np.ones(n)
     with progress_bar(progress, "Hop attenuation") as report:
         for step in range(1, rounds + 1):

@@ -87,8 +87,9 @@ def label_propagation(
     n, adjacency = graph.num_vertices, graph.topology.both
     weights = resolve_weights(graph, weight, strengths=True)
     random = np.random.default_rng(whole_number("seed", seed))
+    synchronous = flag("synchronous", synchronous)
     if max_iterations is None:
-        max_iterations = SYNCHRONOUS_ITERATIONS if flag("synchronous", synchronous) else 2**62
+        max_iterations = SYNCHRONOUS_ITERATIONS if synchronous else 2**62
     limit = whole_number("max_iterations", max_iterations)
     level = Level(adjacency.rows, weights.in_rows(adjacency), np.empty(0))
 

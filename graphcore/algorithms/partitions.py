@@ -8,6 +8,7 @@ import polars as pl
 
 from graphcore.errors import InputError
 from graphcore.graph.graph import Graph
+from graphcore.graph.operators.annotating import vertex_column
 from graphcore.graph.values import VertexValues
 from graphcore.kernels.arrays import Vertices
 from graphcore.kernels.numbering import number_ascending, number_by_first_member
@@ -18,7 +19,7 @@ def encode_labels(graph: Graph, labels: Any, name: str) -> tuple[pl.Series, Vert
     """Give the distinct labels, ascending, and each vertex's code: `NO_LABEL` for null or NaN."""
     if isinstance(labels, list) and labels and isinstance(labels[0], Set):
         labels = {key: number for number, members in enumerate(labels) for key in members}
-    series = graph.per_vertex(pl.col(labels) if isinstance(labels, str) else labels, name)
+    series = vertex_column(graph, labels, name)
     if series.dtype.is_nested() or series.dtype == pl.Object:
         raise InputError(f"{name} needs one label for each vertex, not {series.dtype}")
     if series.dtype.is_signed_integer() and not series.null_count():
@@ -34,7 +35,7 @@ def complete_labels(graph: Graph, labels: Any, name: str) -> tuple[pl.Series, Ve
     """Encode labels that every vertex must have."""
     distinct, codes = encode_labels(graph, labels, name)
     if codes.min(initial=0) == NO_LABEL:
-        raise InputError(f"{name} has no community for {graph.index.key(int(codes.argmin()))!r}")
+        raise InputError(f"{name} has no label for {graph.index.key(int(codes.argmin()))!r}")
     return distinct, codes
 
 

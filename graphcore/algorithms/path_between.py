@@ -52,10 +52,8 @@ def path_between(
     """
     weights = resolve_lengths(graph, weight, sign="not negative")
     ends = (graph.index.locate(source, "source"), graph.index.locate(target, "target"))
-    n, ways = (
-        graph.num_vertices,
-        (graph.topology.along(direction), graph.topology.against(direction)),
-    )
+    n = graph.num_vertices
+    ways = (graph.topology.along(direction), graph.topology.against(direction))
     sides = _Sides(empty_heaps(2, n), np.empty((2, n)), np.empty((2, n), np.int32))
     forward, backward = ((way.rows, weights.in_rows(way)) for way in ways)
     middle = _meet(*forward, *backward, *ends, weights.extremes[0], sides)

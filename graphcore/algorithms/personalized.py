@@ -62,18 +62,14 @@ def personalized_pagerank(
     >>> gx.personalized_pagerank(g, ["b", ["a", "b"]]).round(2).to_dict()
     {'a': [0.0, 0.35], 'b': [1.0, 0.65]}
     """
-    damping, tolerance = (
-        real_number("damping", damping, 0, 1),
-        real_number("tolerance", tolerance, 0),
-    )
+    damping = real_number("damping", damping, 0, 1)
+    tolerance = real_number("tolerance", tolerance, 0)
     limit = iteration_limit(damping, tolerance)
     weights = resolve_weights(graph, weight, strengths=True)
     if isinstance(seed_sets, Mapping) or graph.index.is_one_key(seed_sets):
         raise InputTypeError("seed_sets is a list, in which each item is an id or some ids")
-    sets, n = (
-        [distinct(select(seeds, graph.index, "seed")) for seeds in seed_sets],
-        graph.num_vertices,
-    )
+    sets = [distinct(select(seeds, graph.index, "seed")) for seeds in seed_sets]
+    n = graph.num_vertices
     if not all(map(len, sets)):
         raise InputError(f"set {[len(own) for own in sets].index(0)} of seed_sets is empty")
     check_room("the ranks", 8 * n * len(sets), "pass fewer seed_sets at a time")

@@ -105,10 +105,8 @@ def most_similar(
     n, k = graph.num_vertices, min(whole_number("k", k, 1), max(graph.num_vertices, 1))
     chosen = np.arange(n) if sources is None else select(sources, graph.index, "source")
     check_room("the result", 12 * k * len(chosen), "pass a smaller k, or sources=")
-    rows, back = (
-        graph.topology.along(direction).distinct,
-        graph.topology.against(direction).distinct,
-    )
+    rows = graph.topology.along(direction).distinct
+    back = graph.topology.against(direction).distinct
     work = int(((back.ends - back.starts) ** 2.0).sum() * len(chosen) / max(n, 1))
     workers, shape = workers_for(work), (len(chosen), k)
     best, scores = np.empty(shape, np.int32), np.zeros(shape)

@@ -47,10 +47,8 @@ def eigenvector_centrality(
     >>> gx.eigenvector_centrality(g).round(3).to_dict()
     {1: 0.5, 2: 0.707, 3: 0.5}
     """
-    weights, limits = (
-        resolve_weights(graph, weight, strengths=True),
-        checked_limits(tolerance, max_iterations),
-    )
+    weights = resolve_weights(graph, weight, strengths=True)
+    limits = checked_limits(tolerance, max_iterations)
     if not has_cycle(graph, weights):
         raise InputError(
             "eigenvector centrality needs an undirected edge or a cycle; "
@@ -84,10 +82,8 @@ def hits(
     >>> hubs.to_dict(), authorities.to_dict()
     ({1: 0.5, 2: 0.5, 3: 0.0}, {1: 0.0, 2: 0.0, 3: 1.0})
     """
-    weights, limits = (
-        resolve_weights(graph, weight, strengths=True),
-        checked_limits(tolerance, max_iterations),
-    )
+    weights = resolve_weights(graph, weight, strengths=True)
+    limits = checked_limits(tolerance, max_iterations)
     backward, forward = both_ways(graph, weights)
     authorities, iterations = forward(np.ones(graph.num_vertices)), 0
     if authorities.any():

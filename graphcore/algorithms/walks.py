@@ -80,16 +80,12 @@ def random_walks(
     [(0, 0, 'a'), (0, 1, 'b'), (0, 2, 'c')]
     """
     starts = np.arange(graph.num_vertices) if sources is None else select(sources, graph.index)
-    count, width = (
-        len(starts) * whole_number("repeats", repeats, 1),
-        whole_number("length", length) + 1,
-    )
+    count = len(starts) * whole_number("repeats", repeats, 1)
+    width = whole_number("length", length) + 1
     check_room("the walks", 28 * count * width, "pass a smaller length or repeats, or sources=")
     bias = np.array([1 / real_number("p", p, 1e-9, 1e9), 1, 1 / real_number("q", q, 1e-9, 1e9)])
-    weights, adjacency = (
-        resolve_weights(graph, weight, strengths=True),
-        graph.topology.along(direction),
-    )
+    weights = resolve_weights(graph, weight, strengths=True)
+    adjacency = graph.topology.along(direction)
     if (bias == 1).all():
         rows, in_rows = adjacency.rows, weights.in_rows(adjacency)
     else:

@@ -79,10 +79,8 @@ class _Walk:
         roles = plan.each(_tell_roles, job, layout.parts)
         owners = plan.each(_make_owner, layout.shards, plan.route(roles, layout.to_owners), restart)
         places = plan.route(plan.each(_tell_places, owners), layout.to_mirrors)
-        senders, first = (
-            plan.each(_make_sender, roles, places),
-            plan.each(_begin, job, owners, start),
-        )
+        senders = plan.each(_make_sender, roles, places)
+        first = plan.each(_begin, job, owners, start)
         self._owners, self._senders, first, told = plan.submit(
             owners, senders, first, [plan.summaries(roles)]
         )

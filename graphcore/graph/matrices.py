@@ -1,4 +1,4 @@
-"""To and from SciPy's sparse matrices. SciPy is imported only here, and only when used."""
+"""To and from SciPy's sparse matrices. SciPy is imported only when it is used."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any

@@ -146,7 +146,7 @@ def _stacked(name: str, frames: Sequence[pl.DataFrame]) -> pl.Series:
         except pl.exceptions.PolarsError as error:
             raise InputTypeError(
                 f"the column {name!r} has types that cannot share one table ({error}); "
-                "read the tables singly, from vertex_tables or edge_tables"
+                "give it one type in all tables, or another name in some"
             ) from error
         ends = itertools.pairwise(itertools.accumulate(map(len, given), initial=0))
         given = [joined.to_series()[start:end].alias(name) for start, end in ends]

@@ -9,7 +9,7 @@ import numpy as np
 
 from graphcore.kernels.arrays import Offsets, Vertices
 from graphcore.kernels.compile import kernel
-from graphcore.kernels.rows import UNWEIGHTED, Rows, prefetch_rows
+from graphcore.kernels.rows import UNWEIGHTED, Rows, first_at_least, prefetch_rows
 from graphcore.kernels.threads import Share, claims, parallel, workers_for
 
 UNREACHED = -1
@@ -64,14 +64,7 @@ def _push(share: Share, rows: Rows, frontier: Vertices, offsets: Offsets, pusher
         # Chunks alternate between two halves, so that threads seldom work on nearby vertices.
         lo = ((claim >> 1) + (claim & 1) * half) * share.grain
         hi = min(lo + share.grain, share.size)
-        i, beyond = 0, len(frontier)
-        while beyond - i > 1:
-            middle = (i + beyond) >> 1
-            if offsets[middle] <= lo:
-                i = middle
-            else:
-                beyond = middle
-        queued = 0
+        i, queued = first_at_least(offsets, 1, len(frontier), lo + 1) - 1, 0
         while offsets[i] < hi:
             prefetch_rows(rows, UNWEIGHTED, frontier, i, len(frontier))
             u = frontier[i]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphcore.kernels.arrays import Array, Offsets, Vertices, offsets_of, read_only
+from graphcore.kernels.arrays import Offsets, Vertices, offsets_of, read_only
 from graphcore.kernels.compile import inline, kernel
 from graphcore.kernels.rows import UNWEIGHTED, Rows, first_at_least, prefetch_rows
 from graphcore.kernels.threads import Share, claims, parallel
@@ -37,20 +37,9 @@ def list_shared(first: Side, second: Side, counts: Offsets) -> Offsets:
 
 
 def _run(first: Side, second: Side, counts: Offsets, slots: Offsets) -> None:
-    sides, size = (
-        (Side(own.rows, read_only(own.vertices)) for own in (first, second)),
-        len(first.vertices),
-    )
-    parallel(
-        _intersect,
-        size,
-        *sides,
-        UNWEIGHTED,
-        counts,
-        slots,
-        grain=_GRAIN,
-        work=_WORK_PER_PAIR * size,
-    )
+    sides = (Side(own.rows, read_only(own.vertices)) for own in (first, second))
+    size = len(first.vertices)
+    parallel(_intersect, size, *sides, counts, slots, grain=_GRAIN, work=_WORK_PER_PAIR * size)
 
 
 @inline
@@ -62,15 +51,13 @@ def _end_of_run(values: Vertices, slot: int, end: int) -> int:
 
 
 @kernel
-def _intersect(
-    share: Share, first: Side, second: Side, no_weights: Array, counts: Offsets, slots: Offsets
-) -> None:
+def _intersect(share: Share, first: Side, second: Side, counts: Offsets, slots: Offsets) -> None:
     """Fill `counts` or, given room in `slots`, read them as offsets and fill that."""
     a, b, lists = first.rows.indices, second.rows.indices, slots.shape[1] > 0
     for _, lo, hi in claims(share):
         for pair in range(lo, hi):
-            prefetch_rows(first.rows, no_weights, first.vertices, pair, hi)
-            prefetch_rows(second.rows, no_weights, second.vertices, pair, hi)
+            prefetch_rows(first.rows, UNWEIGHTED, first.vertices, pair, hi)
+            prefetch_rows(second.rows, UNWEIGHTED, second.vertices, pair, hi)
             u, v = first.vertices[pair], second.vertices[pair]
             i, i_end = first.rows.starts[u], first.rows.ends[u]
             j, j_end = second.rows.starts[v], second.rows.ends[v]

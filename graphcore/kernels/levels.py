@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphcore.kernels.arrays import Floats, Offsets, Vertices, read_only
+from graphcore.kernels.arrays import Offsets, Vertices, read_only
 from graphcore.kernels.compile import inline, kernel
 from graphcore.kernels.rows import UNWEIGHTED, Rows, prefetch_rows
+from graphcore.kernels.threads import WORK_BETWEEN_SIGNALS
 
 _FRONTIER, _REACHED = range(2)
-_WORK_BETWEEN_SIGNALS = 1 << 24
 
 
 class Levels(NamedTuple):
@@ -23,15 +23,12 @@ class Levels(NamedTuple):
     levels: Vertices
     queue: Vertices
     marks: Offsets
-    no_weights: Floats
 
 
 def make_levels(rows: Rows) -> Levels:
     """Make a search that has reached nothing."""
     size = len(rows.starts)
-    return Levels(
-        rows, np.zeros(size, np.int32), np.empty(size, np.int32), np.zeros(2, np.int64), UNWEIGHTED
-    )
+    return Levels(rows, np.zeros(size, np.int32), np.empty(size, np.int32), np.zeros(2, np.int64))
 
 
 @inline
@@ -59,7 +56,7 @@ def _widen(search: Levels) -> int:
     rows, first, last, work = search.rows, search.marks[_FRONTIER], search.marks[_REACHED], 0
     search.marks[_FRONTIER] = last
     for i in range(first, last):
-        prefetch_rows(rows, search.no_weights, search.queue, i, last)
+        prefetch_rows(rows, UNWEIGHTED, search.queue, i, last)
         u = search.queue[i]
         level, work = search.levels[u] + 1, work + 1 + rows.ends[u] - rows.starts[u]
         for slot in range(rows.starts[u], rows.ends[u]):
@@ -171,7 +168,7 @@ def _list_reached(
 ) -> tuple[int, int]:
     count, work = 0, 0
     while (
-        row < len(sources) and count + len(branches) < out.shape[1] and work < _WORK_BETWEEN_SIGNALS
+        row < len(sources) and count + len(branches) < out.shape[1] and work < WORK_BETWEEN_SIGNALS
     ):
         work += 1 + label_rest(search, sources[row], most)
         first = 0 if with_source or _is_on_cycle(search, most, both_ways, branches) else 1

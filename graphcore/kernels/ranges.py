@@ -4,22 +4,22 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from graphcore.kernels.arrays import Array, Flags, Offsets, Vertices, offsets_of, read_only
+from graphcore.kernels.arrays import Flags, Offsets, Vertices, offsets_of, read_only
 from graphcore.kernels.compile import kernel
 from graphcore.kernels.rows import UNWEIGHTED, Rows, first_at_least, prefetch_rows
 from graphcore.kernels.threads import Share, claims, parallel
 
-NO_VERTICES: Vertices = read_only(np.empty(0, np.int32))
+NO_TARGETS: Vertices = read_only(np.empty(0, np.int32))
 _GRAIN = 1 << 12
 
 
 def slot_ranges(
-    rows: Rows, sources: Vertices, targets: Vertices = NO_VERTICES
+    rows: Rows, sources: Vertices, targets: Vertices = NO_TARGETS
 ) -> tuple[Offsets, Offsets]:
     """Give the start and the size of each source's row or, in sorted rows, of a target's slots."""
     starts, sizes = np.empty(len(sources), np.int64), np.empty(len(sources), np.int64)
     ends = read_only(sources), read_only(targets)
-    parallel(_find_ranges, len(sources), rows, *ends, UNWEIGHTED, starts, sizes, grain=_GRAIN)
+    parallel(_find_ranges, len(sources), rows, *ends, starts, sizes, grain=_GRAIN)
     return starts, sizes
 
 
@@ -29,7 +29,6 @@ def _find_ranges(
     rows: Rows,
     sources: Vertices,
     targets: Vertices,
-    no_weights: Array,
     starts: Offsets,
     sizes: Offsets,
 ) -> None:
@@ -37,7 +36,7 @@ def _find_ranges(
         for i in range(lo, hi):
             start, end = rows.starts[sources[i]], rows.ends[sources[i]]
             if len(targets):
-                prefetch_rows(rows, no_weights, sources, i, hi)
+                prefetch_rows(rows, UNWEIGHTED, sources, i, hi)
                 start = last = first_at_least(rows.indices, start, end, targets[i])
                 while last < end and rows.indices[last] == targets[i]:
                     last += 1
@@ -86,7 +85,7 @@ def _list_ranges(
 def count_allowed(rows: Rows, sources: Vertices, allowed: Flags) -> Offsets:
     """Count each source's slots that hold an allowed vertex."""
     counts = np.empty(len(sources), np.int64)
-    given = read_only(sources), allowed, UNWEIGHTED
+    given = read_only(sources), allowed
     parallel(
         _count_allowed, len(sources), rows, *given, counts, grain=_GRAIN >> 2, work=8 * len(sources)
     )
@@ -95,11 +94,11 @@ def count_allowed(rows: Rows, sources: Vertices, allowed: Flags) -> Offsets:
 
 @kernel
 def _count_allowed(
-    share: Share, rows: Rows, sources: Vertices, allowed: Flags, no_weights: Array, counts: Offsets
+    share: Share, rows: Rows, sources: Vertices, allowed: Flags, counts: Offsets
 ) -> None:
     for _, lo, hi in claims(share):
         for i in range(lo, hi):
-            prefetch_rows(rows, no_weights, sources, i, hi)
+            prefetch_rows(rows, UNWEIGHTED, sources, i, hi)
             count = 0
             for slot in range(rows.starts[sources[i]], rows.ends[sources[i]]):
                 count += allowed[rows.indices[slot]]

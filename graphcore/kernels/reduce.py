@@ -66,10 +66,8 @@ class Reducer:
 
     def reduce_values(self, how: "Sum | Min | Max", values: Array, weights: Array) -> Array:
         """Do as the function `reduce_values` does."""
-        out, empty = (
-            np.empty(self._tiles.num_receivers, values.dtype),
-            identity_of(how, values.dtype),
-        )
+        out = np.empty(self._tiles.num_receivers, values.dtype)
+        empty = identity_of(how, values.dtype)
         self.run(_WeightedValues(how, empty, read_only(values), read_only(weights), out))
         return out
 

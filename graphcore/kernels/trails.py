@@ -9,10 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphcore.kernels.arrays import Flags, Offsets, Vertices, read_only
+from graphcore.kernels.arrays import NO_VERTICES, Flags, Offsets, Vertices, read_only
 from graphcore.kernels.compile import inline, kernel
 from graphcore.kernels.levels import Levels, label_between, label_rest, make_levels
-from graphcore.kernels.ranges import NO_VERTICES
 from graphcore.kernels.rows import Rows
 
 STEPS_BETWEEN_SIGNALS = 1 << 22
@@ -90,13 +89,8 @@ class TrailSearch:
         while True:
             count = next(limits)
             room = _room(count, 4 * count + self._most if with_edges else 0)
-            ends = read_only(sources), read_only(targets)
-            yield _filled(
-                room,
-                *_list_trails(
-                    self._walk, *ends, self._barred, self._least, self._most, NO_VERTICES, room
-                ),
-            )
+            job = (read_only(sources), read_only(targets), self._barred, self._least, self._most)
+            yield _filled(room, *_list_trails(self._walk, *job, room))
             if self._walk.state[_ROW] == len(sources):
                 return
 
@@ -117,10 +111,8 @@ class ShortestSearch:
         self._walk.state[_ROW] = 0
         while True:
             count = next(limits)
-            room, ends = (
-                _room(count, 4 * count + self._most),
-                (read_only(sources), read_only(targets)),
-            )
+            room = _room(count, 4 * count + self._most)
+            ends = (read_only(sources), read_only(targets))
             yield _filled(
                 room, *_list_shortest(self._walk, *self._sides, *ends, self._most, every, room)
             )
@@ -189,7 +181,6 @@ def _list_trails(
     barred: Rows,
     least: int,
     most: int,
-    no_levels: Vertices,
     out: Trails,
 ) -> tuple[int, int]:
     row, depth, count, filled = walk.state[_ROW], walk.state[_DEPTH], 0, 0
@@ -199,7 +190,7 @@ def _list_trails(
         if depth < 0:
             _bar(walk, barred, row, True)
         depth = (
-            _visit(walk, 0, sources[row]) if depth < 0 else _advance(walk, depth, most, no_levels)
+            _visit(walk, 0, sources[row]) if depth < 0 else _advance(walk, depth, most, NO_VERTICES)
         )
         walk.state[_DEEPEST] = max(walk.state[_DEEPEST], depth)
         if depth < 0:

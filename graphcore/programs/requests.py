@@ -56,8 +56,8 @@ def change_graph(graph: Graph, states: Array, requests: Requests) -> Change | No
         raise refuse(graph, requests, row, "cannot change a graph that has several labels or types")
     changed, pairs = graph, pl.DataFrame({"src": first, "dst": second})
     if (rows := kinds == mail.REMOVE_EDGE).any():
-        changed = changed.remove_edges(pairs.filter(rows), every=True, missing="ignore")
-    changed = changed.remove_vertices(first.filter(kinds == mail.REMOVE_VERTEX), missing="ignore")
+        changed = changed.remove_edges(pairs.filter(rows), every=True, missing="skip")
+    changed = changed.remove_vertices(first.filter(kinds == mail.REMOVE_VERTEX), missing="skip")
     survivors = graph.index.find_all(changed.index)
 
     asked = np.flatnonzero(kinds == mail.ADD_VERTEX)

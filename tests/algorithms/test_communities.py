@@ -174,7 +174,7 @@ def test_text_labels_are_kept():
     assert labels.to_frame()["community"].to_list() == labels.tolist()
     with pytest.raises(gx.InputError, match="vertex 2 has no initial label"):
         gx.label_propagation(g, initial={1: "red"}, fixed=[2])
-    with pytest.raises(gx.InputError, match="no community for 4"):
+    with pytest.raises(gx.InputError, match="no label for 4"):
         gx.modularity(g, labels)
 
 

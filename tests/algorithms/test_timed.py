@@ -1,5 +1,6 @@
 import datetime as dt
 
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given
@@ -72,3 +73,9 @@ def test_bad_times_name_their_edge():
         gx.earliest_arrival(g, 1)
     with pytest.raises(gx.InputError, match=r"edge 1 \(2 -> 3\) arrives before it leaves"):
         gx.earliest_arrival(g, 1, time="a", arrival="b")
+
+
+def test_a_long_limit_keeps_a_cycle_that_spans_all_times_to_the_nanosecond():
+    times = np.array([0, 2**57 + 3], "datetime64[ns]")
+    g = gx.Graph.from_edges([1, 2], [2, 1], time=times)
+    assert gx.temporal_cycles(g, 2, within=np.timedelta64(10_000, "D")).height == 2

@@ -135,16 +135,14 @@ def step(draw, g, m, ids, id_type):
             )
         case "remove_vertices":
             kept = m.vertices.keys() - other.vertices.keys()
-            return g.remove_vertices(list(other.vertices), missing="ignore"), m.keeping(kept)
+            return g.remove_vertices(list(other.vertices), missing="skip"), m.keeping(kept)
         case "add_edges":
             new = sorted({v for e in other.edges for v in e[:2]} - m.vertices.keys())
             added = Model(m.vertices | dict.fromkeys(new, k), m.edges + other.edges, m.directed)
             return g.add_edges(h.edges, defaults={"x": k}), added
         case "remove_edges":
             kept = [e for e, found in m.matched(other.edges, k > 1) if not found]
-            return g.remove_edges(h.edges[:, : 2 + (k > 1)], missing="ignore"), replace(
-                m, edges=kept
-            )
+            return g.remove_edges(h.edges[:, : 2 + (k > 1)], missing="skip"), replace(m, edges=kept)
         case "join_vertices":
             vertices = {v: other.vertices.get(v, 9 if k else own) for v, own in m.vertices.items()}
             return g.join_vertices(h.vertices, **({"default": 9} if k else {})), replace(

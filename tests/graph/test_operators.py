@@ -109,10 +109,10 @@ def test_operators_keep_labels_and_types(typed):
     owes = typed.filter_edges(pl.col("type") == "OWES")
     assert typed.difference(owes).edges["type"].to_list() == ["KNOWS", "KNOWS", "LIVES_IN"]
     assert people.union(typed).vertex_tables["City"].rows() == [("Oslo", "old")]
-    moved = typed.add_edges([(3, "Bern")], key=("Person", "LIVES_IN", "City"))
+    moved = typed.add_edges([(3, "Bern")], kind=("Person", "LIVES_IN", "City"))
     assert moved.neighbors(("Person", 3)).tolist() == [("City", "Bern")]
     assert moved.neighbors(("Person", 2)).tolist() == [("City", "Oslo")]
-    assert typed.remove_edges([(1, 2)], key=("Person", "OWES", "Person")).edges.equals(
+    assert typed.remove_edges([(1, 2)], kind=("Person", "OWES", "Person")).edges.equals(
         typed.difference(owes).edges
     )
     assert typed.add_vertices([7], label="Pet").degrees().loc[("Pet", 7)] == 0
@@ -123,7 +123,7 @@ def test_operators_keep_labels_and_types(typed):
         [(1, 30, 3), (2, 41, 4)],
         [("Oslo", "old", 1)],
     ]
-    with pytest.raises(gx.InputError, match="key="):
+    with pytest.raises(gx.InputError, match="kind="):
         typed.add_edges([(1, 2)])
 
 
@@ -275,3 +275,14 @@ def test_validation_reports_every_problem():
         "large": [],
     }
     assert gx.validate(Graph.from_edges([1], [2]), checks={"small": lambda g: g.num_edges < 5})
+
+
+@pytest.mark.parametrize("name", ["*", "^a.*$"])
+def test_a_column_given_by_name_is_never_a_pattern(name):
+    g = gx.Graph.from_edges([1, 2], [2, 3], age=[7, 7], **{name: [10, 20]})
+    g = g.with_vertex_columns(age=[5, 5, 5], **{name: [1, 1, 2]})
+    assert g.reduce_edges(name).tolist() == [10, 20, 0]
+    assert g.reduce_neighbors(name).tolist() == [1, 2, 0]
+    assert g.contract(name).vertices.rows() == [(1, 2), (2, 1)]
+    assert gx.modularity(g, name) == gx.modularity(g, [1, 1, 2])
+    assert gx.pagerank(g, initial=name, iterations=0).tolist() == [0.25, 0.25, 0.5]

@@ -19,7 +19,7 @@ from graphcore.cypher.values.kinds import NUMBER_CLASSES
 from graphcore.kernels.arrays import Array, Flags
 from graphcore.kernels.grouping import Grouping
 from graphcore.kernels.levels import ReachSearch, make_levels, reached_from_any
-from graphcore.kernels.ranges import NO_VERTICES
+from graphcore.kernels.ranges import NO_TARGETS
 from graphcore.kernels.rows import Rows
 from graphcore.kernels.trails import NONE_BARRED, ShortestSearch, Trails, TrailSearch
 
@@ -123,7 +123,7 @@ def _trails(step: m.Trails, chunk: Chunk) -> Chunks:
     edge = step.edge
     ends = (
         chunk.positions(edge.source),
-        chunk.positions(edge.target) if step.has_target else NO_VERTICES,
+        chunk.positions(edge.target) if step.has_target else NO_TARGETS,
     )
     search = _trail_search(step, chunk, *_lengths(step, chunk), _barred(step, chunk))
     for trails in search.run(*ends, chunk.context.chunk_sizes(), with_edges=step.keeps_edge):
@@ -141,7 +141,7 @@ def _reach(step: m.Reach, chunk: Chunk) -> Chunks:
     limits = chunk.context.chunk_sizes()
     if ground.flood is not None:
         ends = reached_from_any(ground.flood, sources)
-        ends = np.append(ends, sources if least == 0 else NO_VERTICES)
+        ends = np.append(ends, sources if least == 0 else sources[:0])
         yield from in_chunks(
             chunk.take(np.zeros(len(ends), np.int32), {edge.target: Elements(nodes, ends)})
         )

@@ -60,9 +60,27 @@ def per_vertex(graph: "Graph", value: Any, name: str) -> pl.Series:
     return evaluate(value, name, graph.num_vertices, "vertices", lambda _: graph.vertices)
 
 
+def vertex_column(graph: "Graph", value: Any, name: str) -> pl.Series:
+    """Do as `per_vertex` does, but read text as the name of a column."""
+    if isinstance(value, str):
+        return _named(graph.vertices, value, "the vertices").alias(name)
+    return per_vertex(graph, value, name)
+
+
+def edge_column(graph: "Graph", value: Any, name: str) -> pl.Series:
+    """Do as `per_edge` does, but read text as the name of a column."""
+    if isinstance(value, str):
+        return _named(_edge_view(graph, pl.col(value)), value, "the edges").alias(name)
+    return per_edge(graph, value, name)
+
+
+def _named(table: pl.DataFrame, name: str, where: str) -> pl.Series:
+    return table.get_column(require_column(table.columns, name, where))
+
+
 def vertex_numbers(graph: "Graph", value: Any, name: str, *, absent: float = np.nan) -> Floats:
     """Make floats from a column name or as `per_vertex` does; a dict may leave ids `absent`."""
-    series = graph.per_vertex(pl.col(value) if isinstance(value, str) else value, name)
+    series = vertex_column(graph, value, name)
     if not (series.dtype.is_numeric() or series.dtype in (pl.Boolean, pl.Null)):
         raise InputTypeError(f"{name} must be numbers, not {series.dtype}")
     numbers = series.cast(pl.Float64)

@@ -19,7 +19,7 @@ from graphcore.kernels.hashing import MISSING
 if TYPE_CHECKING:
     from graphcore.graph.graph import Graph
 
-EdgeKey = tuple[str, str | None, str]
+EdgeKind = tuple[str, str | None, str]
 _NO_EDGES = {"src": np.empty(0, np.int64), "dst": np.empty(0, np.int64)}
 
 
@@ -70,7 +70,7 @@ def add_edges(
     *,
     src: str = "src",
     dst: str = "dst",
-    key: EdgeKey | None = None,
+    kind: EdgeKind | None = None,
     missing: str = "add",
     defaults: Mapping[str, Any] | None = None,
 ) -> "Graph":
@@ -81,7 +81,7 @@ def add_edges(
     edges : table, or list of pairs
     src, dst : str
         The endpoint columns of a table.
-    key : (str, str or None, str), optional
+    kind : (str, str or None, str), optional
         The source label, type and destination label, in a graph that has labels.
     missing, defaults
         For endpoints that the graph lacks, as in `Graph.from_tables`.
@@ -91,7 +91,7 @@ def add_edges(
     >>> gx.Graph.from_edges([1], [2]).add_edges([(2, 3)]).edges.rows()
     [(1, 2), (2, 3)]
     """
-    added = _as_edges(graph, edges, src, dst, key)
+    added = _as_edges(graph, edges, src, dst, kind)
     for name in defaults or {}:
         require_column(graph.vertex_columns, name, "the vertices, for defaults=")
     if one_of("missing", missing, ("add", "error", "drop")) != "add":
@@ -108,7 +108,7 @@ def remove_edges(
     *,
     src: str = "src",
     dst: str = "dst",
-    key: EdgeKey | None = None,
+    kind: EdgeKind | None = None,
     every: bool = False,
     missing: str = "error",
 ) -> "Graph":
@@ -117,11 +117,11 @@ def remove_edges(
     Parameters
     ----------
     edges : table, or list of pairs
-    src, dst, key
+    src, dst, kind
         As in `add_edges`.
     every : bool
         Remove every edge that a row matches.
-    missing : {"error", "ignore"}
+    missing : {"error", "skip"}
         What to do with a row that matches nothing.
 
     Examples
@@ -130,12 +130,12 @@ def remove_edges(
     >>> g.remove_edges([(1, 2)]).edges.rows()
     [(1, 2, 7), (2, 3, 9)]
     """
-    removed = _as_edges(graph, edges, src, dst, key)
+    removed = _as_edges(graph, edges, src, dst, kind)
     matched, spare = match_edges(graph.parts, removed, removed.edges.names, once=not every)
-    if one_of("missing", missing, ("error", "ignore")) == "error" and spare is not None:
+    if one_of("missing", missing, ("error", "skip")) == "error" and spare is not None:
         raise NotFoundError(
             f"of the edges to remove, {removed.describe_edge(spare)} matches none that is left; "
-            "pass missing='ignore' to pass over such rows"
+            "pass missing='skip' to skip such rows"
         )
     return graph.derived(keep(graph.parts, None, ~matched))
 
@@ -149,29 +149,29 @@ def _labels_of_table(graph: "Graph", label: str | None, example: str) -> tuple[s
     return graph.index.labels[tables[0]] if len(tables) == 1 else wanted
 
 
-def _as_edges(graph: "Graph", edges: TableLike, src: str, dst: str, key: EdgeKey | None) -> Parts:
+def _as_edges(graph: "Graph", edges: TableLike, src: str, dst: str, kind: EdgeKind | None) -> Parts:
     """Make a small graph of some edges, with the labels and type that they have in `graph`."""
     if not is_table(edges):
         sources, targets = building.split_pairs(edges)
         edges = pl.DataFrame([as_series(sources, src), as_series(targets, dst)])
-    # The rows of `edges` repeat what the key says.
+    # The rows of `edges` repeat what the kind says.
     edges = as_frame(edges, "edges")
     told = [name for name in ("src_label", "type", "dst_label") if name in edges.columns]
     if graph.index.labelled and {"src_label", "dst_label"} <= set(told):
-        keys = edges.select(told).unique()
-        if keys.height > 1:
+        kinds = edges.select(told).unique()
+        if kinds.height > 1:
             raise InputError("pass the edges of one type, between two labels, at a time")
-        row = keys.row(0, named=True) if keys.height else None
-        key, edges = (
-            key or (row and (row["src_label"], row.get("type"), row["dst_label"])) or None,
-            edges.drop(told),
+        row = kinds.row(0, named=True) if kinds.height else None
+        kind = kind or (row and (row["src_label"], row.get("type"), row["dst_label"])) or None
+        edges = edges.drop(told)
+    if kind is None and len(set(graph.edge_types)) > 1:
+        raise InputError(
+            "the graph has several edge types; pass kind=('Person', 'KNOWS', 'Person')"
         )
-    if key is None and len(set(graph.edge_types)) > 1:
-        raise InputError("the graph has several edge types; pass key=('Person', 'KNOWS', 'Person')")
-    if key is not None and (not isinstance(key, tuple) or len(key) != len(("src", "type", "dst"))):
-        raise InputError(f"key is (source label, type, destination label), not {key!r}")
-    first, kind, second = key or (None, graph.edge_types[0], None)
-    if key is None and len(graph.index.ids) > 1 and len(graph.edge_types) == 1 and graph.num_edges:
+    if kind is not None and (not isinstance(kind, tuple) or len(kind) != 3):
+        raise InputError(f"kind is (source label, type, destination label), not {kind!r}")
+    first, edge_type, second = kind or (None, graph.edge_types[0], None)
+    if kind is None and len(graph.index.ids) > 1 and len(graph.edge_types) == 1 and graph.num_edges:
         ends = (graph.topology.src, graph.topology.dst)
         spans = [
             graph.index.offsets.searchsorted([end.min(), end.max()], "right") - 1 for end in ends
@@ -179,7 +179,7 @@ def _as_edges(graph: "Graph", edges: TableLike, src: str, dst: str, key: EdgeKey
         if all(low == high for low, high in spans):
             first, second = (":".join(graph.index.labels[low]) for low, _ in spans)
     sides = [
-        _labels_of_table(graph, side, "key=('User', None, 'Song')") for side in (first, second)
+        _labels_of_table(graph, side, "kind=('User', None, 'Song')") for side in (first, second)
     ]
     for name, labels in zip((src, dst), sides, strict=True):
         own = dict(zip(graph.index.labels, graph.index.ids, strict=True)).get(labels)
@@ -190,4 +190,4 @@ def _as_edges(graph: "Graph", edges: TableLike, src: str, dst: str, key: EdgeKey
     rules = building.Rules(graph.directed)
     parts = building.from_tables(edges, None, (src, dst, "id"), bipartite, rules)
     index = VertexIndex(parts.index.ids, sides[: len(parts.index.ids)])
-    return parts._replace(index=index, edge_types=(kind,))
+    return parts._replace(index=index, edge_types=(edge_type,))

@@ -9,6 +9,7 @@ from graphcore.errors import InputError
 from graphcore.graph.columns import Properties, refuse_reserved
 from graphcore.graph.ids import Ids, as_id_column, is_blank
 from graphcore.graph.index import VertexIndex
+from graphcore.graph.operators.annotating import vertex_column
 from graphcore.graph.operators.combining import Combine, aggregate, aggregation, rules_for
 from graphcore.graph.operators.selecting import keep
 from graphcore.graph.parts import Parts
@@ -128,7 +129,7 @@ def contract(
     >>> small.vertices.rows(), small.edges.rows()
     ([('a', 2), ('b', 1)], [('a', 'b', 2)])
     """
-    column = graph.per_vertex(pl.col(labels) if isinstance(labels, str) else labels, "labels")
+    column = vertex_column(graph, labels, "labels")
     if (blank := is_blank(column)).any():
         key = graph.index.key(blank.arg_max() or 0)
         raise InputError(f"labels has nothing for {key!r}; fill it in, or remove the vertex")

@@ -9,6 +9,7 @@ import polars as pl
 from graphcore.arguments import one_of
 from graphcore.errors import InputError, InputTypeError
 from graphcore.graph.index import Key
+from graphcore.graph.operators.annotating import edge_column, vertex_column
 from graphcore.graph.operators.combining import aggregate, may_overflow
 from graphcore.graph.received import Received
 from graphcore.graph.tables import cells_at, frame_of, keyed, rename_reserved, rows_at
@@ -88,7 +89,7 @@ def reduce_neighbors(
     >>> g.reduce_neighbors("age", "mean", direction="in").to_dict()
     {1: nan, 2: nan, 3: 30.0}
     """
-    column = graph.per_vertex(pl.col(values) if isinstance(values, str) else values, "values")
+    column = vertex_column(graph, values, "values")
     toward = graph.topology.against(direction)
 
     def reduce(numbers: Array) -> Array:
@@ -120,7 +121,7 @@ def reduce_edges(
     >>> g.reduce_edges("miles", "max", default=0).to_dict()
     {1: 7, 2: 0, 3: 0}
     """
-    column = graph.per_edge(pl.col(values) if isinstance(values, str) else values, "values")
+    column = edge_column(graph, values, "values")
     adjacency = graph.topology.along(direction)
     has_edges = np.diff(adjacency.indptr) > 0
 

@@ -1,12 +1,11 @@
 """The projection of a bipartite graph onto one of its sides."""
 
-import os
 from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
-from graphcore.arguments import one_of, whole_number
+from graphcore.arguments import machine_memory, one_of, whole_number
 from graphcore.errors import TooLargeError
 from graphcore.graph.columns import Properties
 from graphcore.graph.index import VertexIndex
@@ -24,7 +23,6 @@ if TYPE_CHECKING:
 
 # Two ends and a count, twice while they are gathered, and the count again as a column.
 _BYTES_PER_EDGE = 32
-_ASSUMED_MEMORY = 1 << 34
 
 
 def project(
@@ -72,7 +70,9 @@ def project(
     paths = count_paths(to_hubs, from_hubs)
     room = np.minimum(paths, side.sum() - side.cumsum())
     limit = (
-        _memory() // _BYTES_PER_EDGE if max_edges is None else whole_number("max_edges", max_edges)
+        machine_memory() // _BYTES_PER_EDGE
+        if max_edges is None
+        else whole_number("max_edges", max_edges)
     )
     if room.sum() > limit:
         hub = hubs[degrees[hubs].argmax()]
@@ -117,9 +117,3 @@ def _without_empty_tables(parts: Parts) -> Parts:
     return parts._replace(
         index=index, vertices=Properties(tuple(parts.vertices.tables[i] for i in kept))
     )
-
-
-def _memory() -> int:
-    if not hasattr(os, "sysconf"):
-        return _ASSUMED_MEMORY
-    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")

@@ -89,7 +89,7 @@ def remove_vertices(graph: "Graph", vertices: Any, *, missing: str = "error") ->
     ----------
     vertices : id, ids, mask, expression or Graph
         A graph stands for the vertices that it shares with this one.
-    missing : {"error", "ignore"}
+    missing : {"error", "skip"}
         What to do with an id that is not in the graph.
 
     Examples
@@ -97,7 +97,7 @@ def remove_vertices(graph: "Graph", vertices: Any, *, missing: str = "error") ->
     >>> gx.Graph.from_edges([1, 2], [2, 3]).remove_vertices(1).ids.tolist()
     [2, 3]
     """
-    lenient = one_of("missing", missing, ("error", "ignore")) == "ignore"
+    lenient = one_of("missing", missing, ("error", "skip")) == "skip"
     return graph.derived(keep(graph.parts, ~vertex_mask(graph, vertices, lenient=lenient), None))
 
 

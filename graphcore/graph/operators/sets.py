@@ -183,12 +183,10 @@ def _united_vertices(
     ):
         if frozenset(key) not in known:
             if len(their_ids) or key:
-                ids, labels, tables, grown = (
-                    [*ids, their_ids],
-                    [*labels, key],
-                    [*tables, theirs],
-                    True,
-                )
+                ids = [*ids, their_ids]
+                labels = [*labels, key]
+                tables = [*tables, theirs]
+                grown = True
             continue
         i = known.index(frozenset(key))
         positions = ids[i].find_all(their_ids.column)

@@ -94,11 +94,9 @@ class Incremental(Tracked):
         """Go on with the same graph, in which `vertices` are now numbered from 0."""
         self._changes = self._changes if self._changes is not None else self._list_changes()
         self.state, self.values, self._ready = state, self.values[vertices], False
-        self._changed, self._born, self._died = (
-            (NO_VERTICES, self.values[:0]),
-            NO_VERTICES,
-            NO_VERTICES,
-        )
+        self._changed = (NO_VERTICES, self.values[:0])
+        self._born = NO_VERTICES
+        self._died = NO_VERTICES
 
     def memory(self) -> dict[str, Any]:
         """Give what the graph alone does not tell."""
@@ -109,11 +107,9 @@ class Incremental(Tracked):
     def recall(self, state: LiveState, memory: dict[str, Any]) -> None:
         """Go on from a checkpoint, with the graph of that time."""
         self.state, self.values = state, np.full(state.size, self.blank, self.dtype)
-        self._changed, self._born, self._died = (
-            (NO_VERTICES, self.values[:0]),
-            NO_VERTICES,
-            NO_VERTICES,
-        )
+        self._changed = (NO_VERTICES, self.values[:0])
+        self._born = NO_VERTICES
+        self._died = NO_VERTICES
         self._changes = None
         self._afresh()
         for name, attribute in self.lasting.items():

@@ -101,10 +101,8 @@ class PageRank(Incremental):
     def prepare(self) -> None:
         """Turn the ranks into shares, and sweep once for their residuals."""
         size, live = self.state.size, self.state.rows()
-        strengths, self._ranks = (
-            row_sums(live.rows(), live.weights(self.lane)),
-            with_room(self._ranks, size),
-        )
+        strengths = row_sums(live.rows(), live.weights(self.lane))
+        self._ranks = with_room(self._ranks, size)
         restart = self.state.exists[:size].astype(float)
         if self._seeds is not None:
             self._present, restart[:] = self._seeds.present(self.state), 0
@@ -207,10 +205,8 @@ class PageRank(Incremental):
             )
         if first:
             self._measure()
-        shift, factor = (
-            self._excess / max(self._starts, 1),
-            1 / self._mass if self._mass > 0 else 0.0,
-        )
+        shift = self._excess / max(self._starts, 1)
+        factor = 1 / self._mass if self._mass > 0 else 0.0
         sunk = self._over_vertices(_absorb, shift, factor, stride)[0]
         self._scale = (1 - self._damping + self._damping * sunk) / max(self._starts, 1)
         inflow = reduce_values(self._tiling.tiles, Sum(), walk.shares, self._weights)
