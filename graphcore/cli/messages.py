@@ -1,5 +1,6 @@
 """What the command says on stderr."""
 
+import functools
 import re
 import sys
 from typing import Any
@@ -68,6 +69,7 @@ def _as_flag(match: re.Match[str]) -> str:
     return f"--{name.replace('_', '-')}{gap}{following}"
 
 
+@functools.cache
 def announce_compiling() -> None:
     """Say once that kernels are compiling, if any has to."""
     from numba.core import event

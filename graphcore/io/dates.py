@@ -1,5 +1,7 @@
 """The usual spellings of dates, respelled as in ISO 8601."""
 
+import re
+
 import polars as pl
 
 from graphcore.errors import InputError
@@ -19,6 +21,7 @@ _SURE = (
     rf"{_DAY}\.?[ -]{_NAME}[ -]{_SHORT_YEAR}",
     f"{_NAME} {_DAY},? {_YEAR}",
 )
+_ANY_DATE = re.sub(r"P<\w+>", ":", f"(?i)^(?:{'|'.join((*_EITHER_WAY, *_SURE))}){_TIME}")
 # Two digits below this are a year of the 2000s, as in POSIX.
 _PIVOT_YEAR = 69
 
@@ -31,6 +34,11 @@ def _parts(column: pl.Series) -> tuple[pl.DataFrame, bool] | None:
         if first.str.contains(pattern).any():
             return column.str.extract_groups(pattern).struct.unnest(), spelling in _EITHER_WAY
     return None
+
+
+def looks_like_dates(column: pl.Series) -> bool:
+    """Tell whether there are cells, and all are spelled as dates."""
+    return len(column) > 0 and column.str.contains(_ANY_DATE).all()
 
 
 def is_day_first(column: pl.Series, where: str) -> bool | None:

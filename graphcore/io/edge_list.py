@@ -4,6 +4,7 @@ This module decides which rows are titles or a header, and which columns hold id
 can be read in two ways, it refuses and names the option that settles it.
 """
 
+import itertools
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -13,6 +14,7 @@ import polars as pl
 from graphcore.errors import InputError
 from graphcore.graph.tables import require_column
 from graphcore.io.assembling import SIDES
+from graphcore.io.dates import looks_like_dates
 from graphcore.io.dialect import BLANKS, INTEGER, NUMBER, Dialect, Row, surely_data, usual_width
 from graphcore.kernels.arrays import Flags
 
@@ -37,6 +39,14 @@ _SAVED_BY_NUMPY = r"^-?\d\.\d{18}e[+-]\d\d$"
 _WHOLE_FLOAT = r"^-?\d+\.0*$|^-?\d\.\d+[eE]\+\d+$"
 # As in account_id, "Account ID" or accountId.
 _NAMES_AN_ID = re.compile(r"[_ ](?i:id)$|[a-z]I[dD]$")
+# As in from_account and to_account, or gene1 and gene2.
+_PAIRED_NAMES = re.compile(
+    r"(?:from|src|source|start)(.+) (?:to|dst|target|end)\1|(.+)1 (?:\2)2|(.+)a \3b"
+)
+_FRACTION = r"^[+-]?\d*[.,]\d+(?:[eE][+-]?\d+)?$"
+_ROWS_COMPARED, _COLUMNS_COMPARED = 10_000, 16
+# Fewer integers than this, or a smaller share of two columns' values, may be shared by chance.
+_MIN_SHARED_INTEGERS, _MIN_SHARE = 8, 1 / 4
 
 
 class Role(NamedTuple):
@@ -62,7 +72,9 @@ EDGES = Role(
     ),
     _groups(
         "u/v i/j start/end head/tail node1/node2 id1/id2 vertex1/vertex2 nodea/nodeb "
-        "sender/receiver sender/recipient origin/destination origin/dest parent/child user/item"
+        "sender/receiver sender/recipient origin/destination origin/dest parent/child user/item "
+        "payer/payee buyer/seller caller/callee exporter/importer gene1/gene2 genea/geneb "
+        "protein1/protein2 proteina/proteinb"
     ),
     "pass header=True or header=False",
 )
@@ -112,26 +124,88 @@ def id_positions(names: Sequence[str], wanted: Wanted) -> list[int]:
             chosen[slot] = next(i for i in candidates if i not in chosen)
     if len(set(chosen)) < len(chosen):
         raise InputError("src= and dst= name the same column")
-    if wanted.role is EDGES and not any(known) and all(key is None for key in wanted.ids):
-        _refuse_likelier_endpoints(names, chosen, wanted.where)
+    settled = [
+        i for i, key, own in zip(chosen, wanted.ids, known, strict=True) if own or key is not None
+    ]
+    if len(settled) == 1 < len(chosen) and settled[0] in usable[2:]:
+        raise _unclear_endpoints(names, chosen, usable[:2], wanted.where)
     return chosen
 
 
-def _refuse_likelier_endpoints(names: Sequence[str], chosen: list[int], where: str) -> None:
-    """Refuse the first two columns of a table such as ``date, sender, receiver``."""
-    plain = [_plain(name) for name in names]
-    # "start" and "end" are as often times.
-    groups = (own for own in EDGES.likely_names if set(own) <= set(plain) and own[0] != "start")
-    hints = [[plain.index(name) for name in group] for group in groups]
-    if len(marked := [i for i, name in enumerate(names) if _NAMES_AN_ID.search(name)]) > 1:
-        hints.append(marked)
-    if hints and not any(set(chosen) <= set(hint) for hint in hints):
-        first, likelier = (
-            " and ".join(repr(names[i]) for i in own[-2:]) for own in (chosen, hints[0])
-        )
-        raise InputError(
-            f"{where}: the endpoints could be {first}, or {likelier}; name them with src= and dst="
-        )
+def refuse_unlikely_endpoints(names: Sequence[str], table: pl.DataFrame, wanted: Wanted) -> None:
+    """Refuse endpoints that were not given, where the names or values of others suit better."""
+    if wanted.role is not EDGES or None not in wanted.ids or len(names) <= len(wanted.ids):
+        return
+    chosen, named = id_positions(names, wanted), _named_ids(names, EDGES)
+    if 0 in named:
+        return
+    compared = sorted({*range(min(len(names), _COLUMNS_COMPARED)), *chosen})
+    cells = {i: _as_cells(table.to_series(i).head(_ROWS_COMPARED)) for i in compared}
+    if likelier := _likelier_endpoints(names, cells, chosen, is_named=bool(named)):
+        raise _unclear_endpoints(names, chosen, likelier, wanted.where)
+
+
+def _likelier_endpoints(
+    names: Sequence[str], cells: dict[int, pl.Series], chosen: list[int], *, is_named: bool
+) -> Sequence[int]:
+    dated = {i for i, own in cells.items() if looks_like_dates(own)}
+    fractional = {i for i, own in cells.items() if len(own) and own.str.contains(_FRACTION).all()}
+    # Ids such as 1001.4321 are fractional at both ends.
+    unfit = dated | (set() if fractional >= set(chosen) else fractional)
+    fit = [i for i in cells if i not in unfit and names[i].lower() != "weight"]
+    src, dst = chosen
+    if unfit & set(chosen):
+        return fit[:2] if len(fit) > 1 else ()
+    have_met = cells[src].is_in(cells[dst].implode()).any() and not _counts_rows(cells[min(chosen)])
+    if is_named:
+        # In "drug, target, source", the source is where the fact came from.
+        return (dst - 1, dst) if dst < src and dst - 1 in fit and not have_met else ()
+    pairs = [own for own in itertools.combinations(fit, 2) if _pair_up(*(names[i] for i in own))]
+    if (min(chosen), max(chosen)) in pairs:
+        return ()
+    sure = [own for own in pairs if not have_met or _is_likely_pair(*(names[i] for i in own))]
+    onward = (max(chosen), max(chosen) + 1)
+    if not have_met and onward[1] in fit and _share_values(*(cells[i] for i in onward)):
+        sure.append(onward)
+    return sure[-1] if sure else ()
+
+
+def _as_cells(column: pl.Series) -> pl.Series:
+    is_plain = not column.dtype.is_nested() and column.dtype not in (pl.Binary, pl.Duration)
+    return column.drop_nulls().cast(pl.String) if is_plain else pl.Series(dtype=pl.String)
+
+
+def _counts_rows(cells: pl.Series) -> bool:
+    steps = cells.cast(pl.Int64, strict=False).diff().slice(1).eq_missing(1)
+    return len(cells) >= _MIN_SHARED_INTEGERS and steps.all()
+
+
+def _share_values(first: pl.Series, second: pl.Series) -> bool:
+    shared = first.unique().is_in(second.implode()).sum()
+    least = _MIN_SHARED_INTEGERS if first.cast(pl.Int64, strict=False).count() else 1
+    return bool(shared >= max(least, _MIN_SHARE * max(first.n_unique(), second.n_unique())))
+
+
+def _is_likely_pair(first: str, second: str) -> bool:
+    """Tell two names that suit endpoints better than most. "start" and "end" are as often times."""
+    plain = {_plain(first), _plain(second)}
+    is_known = any(plain == set(own) for own in EDGES.likely_names if own[0] != "start")
+    return is_known or all(map(_NAMES_AN_ID.search, (first, second)))
+
+
+def _pair_up(first: str, second: str) -> bool:
+    words = " ".join(re.sub(r"[\W_]", "", name.lower()) for name in (first, second))
+    is_paired = _PAIRED_NAMES.fullmatch(words) and not first.startswith("column_")
+    return bool(is_paired) or _is_likely_pair(first, second)
+
+
+def _unclear_endpoints(
+    names: Sequence[str], chosen: Sequence[int], others: Sequence[int], where: str
+) -> InputError:
+    first, second = (" and ".join(repr(names[i]) for i in own) for own in (chosen, others))
+    return InputError(
+        f"{where}: the endpoints could be {first}, or {second}; name both with src= and dst="
+    )
 
 
 def _position(names: Sequence[str], key: Column, where: str) -> int:
@@ -201,6 +275,9 @@ def without_titles(
         doubtful += fits(row) and not is_words(row)
         if doubtful > 1 or INTEGER.fullmatch(row.cells[0]):
             break
+    top = next((i for i, row in enumerate(rows[:_MAX_TITLE_ROWS]) if fits(row)), 0)
+    if header is not False and top and _heads_values(rows[top:]):
+        return rows[top:]
     for skipped, row in enumerate(rows[:_MAX_TITLE_ROWS]):
         if fits(row):
             is_title = is_words(row) and any(map(is_words, rows[skipped + 1 : skipped + 2]))
@@ -209,6 +286,41 @@ def without_titles(
         if not is_title:
             return rows[skipped:]
     return rows
+
+
+def _heads_values(rows: list[Row]) -> bool:
+    """Tell whether the first row has no number, and a word above a column of numbers or dates."""
+    cells = rows[0].cells
+    if any(map(NUMBER.fullmatch, cells)):
+        return False
+    for i, cell in enumerate(cells):
+        below = [row.cells[i] for row in rows[1:] if len(row.cells) >= len(cells) and row.cells[i]]
+        is_word = cell.lower() not in ("", "na", "nan", "null", "\\n")
+        if is_word and below and (all(map(NUMBER.fullmatch, below)) or _heads_dates(cell, below)):
+            return True
+    return False
+
+
+def _heads_dates(cell: str, below: list[str]) -> bool:
+    has_digits = [any(map(str.isdigit, own)) for own in (cell, below[0])]
+    return has_digits == [False, True] and looks_like_dates(pl.Series(below))
+
+
+def refuse_header_under_title(rows: list[Row], wanted: Wanted) -> None:
+    """Refuse a second row that looks like a header, under a first that has the table's shape."""
+    if len(rows) > 2 and wanted.role is EDGES and _heads_values(rows[1:]):
+        cells, others = rows[1].cells, (rows[0], *rows[2:])
+        if all(cells) and not {cell for row in others for cell in row.cells} & set(cells):
+            raise InputError(
+                f"{wanted.where}, line {rows[1].line}: {', '.join(map(repr, cells))} could be a "
+                f"header under a title, or data; pass skip_rows={rows[0].line} or header="
+            )
+
+
+def asks_for_header(names: list[str], first: list[str], wanted: Wanted) -> bool:
+    """Tell whether ids were asked for by names that only a header could give."""
+    asked = {key.lower() for key in wanted.ids if isinstance(key, str) and not key.isdecimal()}
+    return not asked <= set(map(str.lower, names)) and not any(map(NUMBER.fullmatch, first))
 
 
 def is_header(
@@ -223,16 +335,14 @@ def is_header(
     parts = (part for own in ids if own.dtype == pl.String for part in (own[:_SOON], own[_SOON:]))
     if any(part.is_in(own_ids).any() for part in parts):
         return False
+    if _heads_values(rows):
+        return True
     columns = [[cell for cell in column if cell] for column in zip(*body, strict=True)]
-    for cell, below in zip(cells, columns, strict=True):
-        is_word = cell.lower() not in ("", "na", "nan", "null", "\\n")
-        if is_word and below and all(map(NUMBER.fullmatch, below)):
-            return True
     if all(_follows_pattern(cells[i], columns[i]) for i in positions):
         return False
-    if tuple(map(_plain, own_ids)) in wanted.role.likely_names or all(
-        map(_NAMES_AN_ID.search, own_ids)
-    ):
+    words = {*map(_plain, cells if wanted.role is EDGES else own_ids)}
+    is_named = any(words.issuperset(own) for own in wanted.role.likely_names)
+    if is_named or all(map(_NAMES_AN_ID.search, own_ids)):
         return True
     if wanted.names is not None:
         return False

@@ -61,6 +61,7 @@ def find_layout(
         names = edge_list.column_names(width, header, comments, dialect, wanted)
         edge_list.refuse_unnamed_wide_table(names, wanted)
         positions = edge_list.id_positions(names, wanted)
+        edge_list.refuse_unlikely_endpoints(names, _sample_table(rows[has_header:], width), wanted)
         if options.comments is None:
             body = _sample_table(rows, width)
             edge_list.refuse_rows_taken_for_comments(comments, body, positions, dialect, wanted)

@@ -189,6 +189,8 @@ class _Reader:
             or edge_list.starts_with_index(rows[0].cells)
         ):
             self._header = True
+        if self._header is None and not first:
+            edge_list.refuse_header_under_title(rows, wanted)
         # `_given` stays as the caller said it, `_wanted` may take the first part's names, and
         # `_header_wanted` is what the first row is judged by.
         self._given = self._header_wanted = wanted
@@ -199,6 +201,9 @@ class _Reader:
             if not self._header and self._width == first.frame.width:
                 self._wanted = wanted = wanted._replace(names=first.frame.columns, ids=first.ids)
         self._names = self._column_names()
+        if self._header is None and edge_list.asks_for_header(self._names, rows[0].cells, wanted):
+            self._header = True
+            self._names = self._column_names()
         self._is_unnamed = self._names[0] == "column_1"
         if not first and not self._is_unnamed:
             # Names from a comment leave no doubt about a first row that could be either.
@@ -275,6 +280,7 @@ class _Reader:
         edge_list.refuse_unnamed_wide_table(self._names, wanted)
         if self._is_unnamed and not self._header and None in wanted.ids:
             edge_list.refuse_matrix([row.cells for row in self._sample], wanted.where)
+        edge_list.refuse_unlikely_endpoints(self._names, frame, wanted)
         if self._options.comments is None:
             edge_list.refuse_rows_taken_for_comments(
                 self._comments, frame, positions, self._dialect, wanted

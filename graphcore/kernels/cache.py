@@ -14,6 +14,7 @@ import shutil
 import sys
 import tempfile
 import time
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -27,13 +28,17 @@ from numba.core.compiler import CompileResult
 
 _PACKAGE = Path(__file__).parent.parent
 _KEEP_OTHER_VERSIONS_SECONDS = 30 * 24 * 3600
+_CHECKSUM_BYTES = 4
 
 
 def recall(name: str, key: object, rebuild: Callable[[bytes], Any]) -> Any:
     """Rebuild what `keep` stored. Any failure is just a miss, which gives None."""
     try:
-        return rebuild(_path(name, key).read_bytes())
-    except Exception:  # noqa: BLE001 - a damaged pickle can raise anything
+        stored = _path(name, key).read_bytes()
+        data = stored[_CHECKSUM_BYTES:]
+        # Machine code with one wrong bit would still load, and could give wrong answers.
+        return rebuild(data) if stored.startswith(_checksum(data)) else None
+    except Exception:  # noqa: BLE001 - another version's pickle can raise anything
         return None
 
 
@@ -45,7 +50,7 @@ def keep(name: str, key: object, data: bytes) -> None:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             _remove_old_versions(path.parent.parent)
         with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
-            file.write(data)
+            file.write(_checksum(data) + data)
         Path(file.name).replace(path)
 
 
@@ -67,6 +72,10 @@ class KernelCache(NullCache):
         """Store a freshly compiled form, unless it holds addresses of this process."""
         if not cres.library.has_dynamic_globals:
             keep(self._name, _key(sig, cres.codegen), serialize.dumps(cres._reduce()))
+
+
+def _checksum(data: bytes) -> bytes:
+    return zlib.crc32(data).to_bytes(_CHECKSUM_BYTES)
 
 
 def _key(sig: Any, codegen: Any) -> object:

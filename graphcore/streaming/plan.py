@@ -100,8 +100,8 @@ class Plan:
         """Plan signed rows, and mark those that leave an edge."""
         adds = _signs_of(rows.columns, sign)
         rows = rows._replace(columns=rows.columns.drop(sign))
-        new = batches.additions(self.state, rows, "events=")
-        matches = batches.candidates(self.state, rows, on, "events=", bulk=self.bulk)
+        new = batches.additions(self.state, rows, "the events")
+        matches = batches.candidates(self.state, rows, on, "the events", bulk=self.bulk)
         present = matches.edges >= expired
         matches = matches._replace(
             edges=matches.edges[present], edge_classes=matches.edge_classes[present]

@@ -381,3 +381,94 @@ def test_likelier_endpoints_further_on_are_not_passed_over(tmp_path, names):
 def test_the_first_two_columns_stand_where_none_are_likelier(tmp_path, names):
     (path := tmp_path / "edges.csv").write_text(f"{names}\n1,2,7,8\n")
     assert gx.read(path).edges.rows() == [(1, 2, 7, 8)]
+
+
+COLUMNS = {
+    "date": lambda i: f"2027-01-{i % 28 + 1:02}",
+    "local date": lambda i: f"{i % 28 + 1}.1.2027",
+    "count": lambda i: i + 1,
+    "time": lambda i: 1_800_000_000 + 7 * i,
+    "year": lambda i: 2000 + i % 9,
+    "score": lambda i: i % 97 / 8 + 0.01,
+    "rating": lambda i: i % 5 + 1,
+    "name": lambda i: f"n{i * 7 % 41}",
+    "other name": lambda i: f"n{i * 11 % 43}",
+    "song": lambda i: f"s{i * 13 % 59}",
+    "database": lambda i: ("KEGG", "ChEMBL")[i % 2],
+    "number": lambda i: i * 7 % 41,
+    "other number": lambda i: i * 11 % 43,
+    "paper": lambda i: f"1001.{i * 7 % 41 + 1000}",
+}
+
+
+def table_file(folder, header, kinds):
+    rows = [",".join(str(COLUMNS[kind](i)) for kind in kinds.split(",")) for i in range(300)]
+    (path := folder / "edges.csv").write_text("\n".join([header, *rows, ""]).lstrip())
+    return path
+
+
+@pytest.mark.parametrize(
+    ("header", "kinds"),
+    [
+        ("when,who,whom,amount", "date,name,song,score"),
+        ("", "local date,name,other name,score"),
+        ("", "time,number,other number"),
+        ("txn,from_account,to_account", "count,number,other number"),
+        ("edge_id,start_node,end_node,length", "count,number,other number,score"),
+        ("nr,who,whom", "count,number,other number"),
+        ("year,lender,borrower,value", "year,name,other name,score"),
+        ("score,gene1,gene2", "score,name,other name"),
+        ("person,company,from,to", "name,song,date,date"),
+        ("drug,target,source,score", "name,song,database,score"),
+        ("drug,protein,source,score", "name,song,database,score"),
+    ],
+)
+@pytest.mark.parametrize("suffix", [".csv", ".parquet"])
+def test_columns_that_seem_to_be_no_endpoints_must_be_named(tmp_path, header, kinds, suffix):
+    path = table_file(tmp_path, header, kinds)
+    assert gx.read(path, src=0, dst=1, header=bool(header)).num_edges == 300
+    if suffix == ".parquet":
+        table = pl.read_csv(path, has_header=bool(header), try_parse_dates=True)
+        table.write_parquet(path := path.with_suffix(suffix))
+    with pytest.raises(gx.InputError, match="the endpoints could be"):
+        gx.read(path)
+
+
+@pytest.mark.parametrize(
+    ("header", "kinds"),
+    [
+        ("", "number,other number,rating"),
+        ("", "count,number,score"),
+        ("", "name,song,rating,time"),
+        ("citing,cited,year,month", "paper,paper,year,rating"),
+        ("employee,manager,start_date,end_date", "name,other name,date,date"),
+        ("listener,song,from_date,to_date", "name,song,date,date"),
+        ("follower,followed,score1,score2", "name,other name,rating,rating"),
+        ("gene1,gene2", "name,song"),
+    ],
+)
+def test_ordinary_tables_need_no_options(tmp_path, header, kinds):
+    g, (src, dst, *_) = gx.read(table_file(tmp_path, header, kinds)), kinds.split(",")
+    assert g.num_edges == 300
+    assert g.edges.row(1)[:2] == (COLUMNS[src](1), COLUMNS[dst](1))
+
+
+def test_one_named_endpoint_does_not_settle_the_other(tmp_path):
+    path = table_file(tmp_path, "date,sender,receiver", "date,name,other name")
+    for one in ({"src": "sender"}, {"dst": "receiver"}):
+        with pytest.raises(gx.InputError, match="name both"):
+            gx.read(path, **one)
+    with pytest.raises(gx.GraphError, match=r"no column 'reciever'.*'date', 'sender', 'receiver'"):
+        gx.read(path, src="sender", dst="reciever")
+
+
+def test_a_title_above_an_unknown_header(tmp_path):
+    path, table = tmp_path / "edges.csv", "one;other;score\na;b;0,5\nb;c;1\n"
+    for title in ("Payments;;", "Payments;2027"):
+        path.write_text(f"{title}\n{table}")
+        assert gx.read(path).edges.rows() == [("a", "b", 0.5), ("b", "c", 1)]
+    path.write_text(f"Payments;Oslo;2027\n{table}")
+    with pytest.raises(gx.InputError, match="skip_rows=1"):
+        gx.read(path)
+    assert gx.read(path, skip_rows=1).num_edges == 2
+    assert gx.read(path, header=False).num_edges == 4

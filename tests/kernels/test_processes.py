@@ -129,6 +129,12 @@ def test_the_cache_is_reused_survives_damage_and_notices_edits(tmp_path, monkeyp
     for entry in cache.glob("*/*"):
         entry.write_bytes(entry.read_bytes()[:100])
     assert compilations() > 0
+    for entry in cache.glob("*/*"):
+        stored = bytearray(entry.read_bytes())
+        stored[len(stored) // 4] ^= 1
+        entry.write_bytes(stored)
+    assert compilations() > 0
+    assert compilations() == 0
     with (package / "kernels" / "bitmaps.py").open("a") as callee:
         callee.write("# edited\n")
     assert compilations() > 0

@@ -162,6 +162,7 @@ def _json_table(inputs: list[Input], wanted: Wanted, options: TextOptions) -> Ta
 def _typed_table(frame: pl.DataFrame, wanted: Wanted) -> Table:
     if wanted.names is not None:
         raise InputError(f"{wanted.where} names its own columns, so names cannot be given")
+    edge_list.refuse_unlikely_endpoints(frame.columns, frame, wanted)
     ids = tuple(frame.columns[i] for i in edge_list.id_positions(frame.columns, wanted))
     return Table(frame, ids, [], {})
 

@@ -12,7 +12,7 @@ from graphcore.arguments import flag
 from graphcore.errors import FileError, InputError, InputTypeError, MissingFileError
 from graphcore.graph.tables import rename_reserved
 from graphcore.io.adjusting import as_integers
-from graphcore.io.edge_list import EDGES, Wanted, id_positions
+from graphcore.io.edge_list import EDGES, Wanted, id_positions, refuse_unlikely_endpoints
 from graphcore.io.files import (
     PathLike,
     as_path,
@@ -234,6 +234,7 @@ class _Directory(_FileLines):
         if self.parser.format != "edges":
             return table
         wanted = Wanted(str(path), EDGES, (self._options.get("src"), self._options.get("dst")))
+        refuse_unlikely_endpoints(table.columns, table, wanted)
         ends = [table.columns[i] for i in id_positions(table.columns, wanted)]
         ids = [table[name].alias(new) for name, new in zip(ends, ("src", "dst"), strict=True)]
         if (is_text := wants_text(self._options.get("id_type"))) is not None:
