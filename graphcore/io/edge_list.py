@@ -156,7 +156,9 @@ def _likelier_endpoints(
     src, dst = chosen
     if unfit & set(chosen):
         return fit[:2] if len(fit) > 1 else ()
-    have_met = cells[src].is_in(cells[dst].implode()).any() and not _counts_rows(cells[min(chosen)])
+    # Row numbers meet small integer ids by chance. In a chain, both ends count up.
+    is_index = _counts_rows(cells[min(chosen)]) and not _counts_rows(cells[max(chosen)])
+    have_met = not is_index and cells[src].is_in(cells[dst].implode()).any()
     if is_named:
         # In "drug, target, source", the source is where the fact came from.
         return (dst - 1, dst) if dst < src and dst - 1 in fit and not have_met else ()

@@ -439,6 +439,7 @@ def test_columns_that_seem_to_be_no_endpoints_must_be_named(tmp_path, header, ki
     [
         ("", "number,other number,rating"),
         ("", "count,number,score"),
+        ("", "count,count,count"),
         ("", "name,song,rating,time"),
         ("citing,cited,year,month", "paper,paper,year,rating"),
         ("employee,manager,start_date,end_date", "name,other name,date,date"),
