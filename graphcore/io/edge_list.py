@@ -44,7 +44,7 @@ _PAIRED_NAMES = re.compile(
     r"(?:from|src|source|start)(.+) (?:to|dst|target|end)\1|(.+)1 (?:\2)2|(.+)a \3b"
 )
 _FRACTION = r"^[+-]?\d*[.,]\d+(?:[eE][+-]?\d+)?$"
-_ROWS_COMPARED, _COLUMNS_COMPARED = 10_000, 16
+_ROWS_COMPARED, _ROWS_SPELLED, _COLUMNS_COMPARED = 10_000, 100, 16
 # Fewer integers than this, or a smaller share of two columns' values, may be shared by chance.
 _MIN_SHARED_INTEGERS, _MIN_SHARE = 8, 1 / 4
 
@@ -148,8 +148,9 @@ def refuse_unlikely_endpoints(names: Sequence[str], table: pl.DataFrame, wanted:
 def _likelier_endpoints(
     names: Sequence[str], cells: dict[int, pl.Series], chosen: list[int], *, is_named: bool
 ) -> Sequence[int]:
-    dated = {i for i, own in cells.items() if looks_like_dates(own)}
-    fractional = {i for i, own in cells.items() if len(own) and own.str.contains(_FRACTION).all()}
+    texts = {i: own.head(_ROWS_SPELLED) for i, own in cells.items() if own.dtype == pl.String}
+    dated = {i for i, own in texts.items() if looks_like_dates(own)}
+    fractional = {i for i, own in texts.items() if len(own) and own.str.contains(_FRACTION).all()}
     # Ids such as 1001.4321 are fractional at both ends.
     unfit = dated | (set() if fractional >= set(chosen) else fractional)
     fit = [i for i in cells if i not in unfit and names[i].lower() != "weight"]
@@ -158,7 +159,7 @@ def _likelier_endpoints(
         return fit[:2] if len(fit) > 1 else ()
     # Row numbers meet small integer ids by chance. In a chain, both ends count up.
     is_index = _counts_rows(cells[min(chosen)]) and not _counts_rows(cells[max(chosen)])
-    have_met = not is_index and cells[src].is_in(cells[dst].implode()).any()
+    have_met = not is_index and _are_among(cells[src], cells[dst]).any()
     if is_named:
         # In "drug, target, source", the source is where the fact came from.
         return (dst - 1, dst) if dst < src and dst - 1 in fit and not have_met else ()
@@ -173,18 +174,33 @@ def _likelier_endpoints(
 
 
 def _as_cells(column: pl.Series) -> pl.Series:
-    is_plain = not column.dtype.is_nested() and column.dtype not in (pl.Binary, pl.Duration)
-    return column.drop_nulls().cast(pl.String) if is_plain else pl.Series(dtype=pl.String)
+    """Give the filled cells as integers if all are, and otherwise as text."""
+    if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration):
+        return pl.Series(dtype=pl.String)
+    cells = (
+        column.drop_nulls() if column.dtype.is_integer() else column.drop_nulls().cast(pl.String)
+    )
+    return (
+        cells.cast(pl.String)
+        if (whole := cells.cast(pl.Int64, strict=False)).has_nulls()
+        else whole
+    )
 
 
 def _counts_rows(cells: pl.Series) -> bool:
-    steps = cells.cast(pl.Int64, strict=False).diff().slice(1).eq_missing(1)
-    return len(cells) >= _MIN_SHARED_INTEGERS and steps.all()
+    may_count = cells.dtype == pl.Int64 and len(cells) >= _MIN_SHARED_INTEGERS
+    return may_count and (cells.diff() == 1).all()
+
+
+def _are_among(first: pl.Series, second: pl.Series) -> pl.Series:
+    if first.dtype != second.dtype:
+        first, second = first.cast(pl.String), second.cast(pl.String)
+    return first.is_in(second.implode())
 
 
 def _share_values(first: pl.Series, second: pl.Series) -> bool:
-    shared = first.unique().is_in(second.implode()).sum()
-    least = _MIN_SHARED_INTEGERS if first.cast(pl.Int64, strict=False).count() else 1
+    shared = _are_among(first.unique(), second).sum()
+    least = _MIN_SHARED_INTEGERS if first.dtype == pl.Int64 else 1
     return bool(shared >= max(least, _MIN_SHARE * max(first.n_unique(), second.n_unique())))
 
 

@@ -473,3 +473,14 @@ def test_a_title_above_an_unknown_header(tmp_path):
         gx.read(path)
     assert gx.read(path, skip_rows=1).num_edges == 2
     assert gx.read(path, header=False).num_edges == 4
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [[[1], [2]], [None, None], [b"\xff", b""], [{"x": 1}, {"x": 2}], [True, None], [2**64 - 1, 0]],
+    ids=repr,
+)
+def test_endpoints_are_guessed_beside_a_column_of_any_type(tmp_path, extra):
+    table = pl.DataFrame({"one": [1, 2], "other": [3, 4], "extra": pl.Series(extra, strict=False)})
+    table.write_parquet(path := tmp_path / "edges.parquet")
+    assert gx.read(path).edges.rows() == table.rows()
