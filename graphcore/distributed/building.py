@@ -15,6 +15,7 @@ from graphcore.distributed.tasks import Mail, Plan, Sent, Sites
 from graphcore.errors import InputError
 from graphcore.graph.graph import Graph
 from graphcore.graph.ids import Ids, as_id_column
+from graphcore.graph.tables import refuse_patterns
 from graphcore.kernels.arrays import Offsets, offsets_of
 
 # A part has at most so many edges, and a worker's memory has at least so many bytes for each.
@@ -99,6 +100,7 @@ def _model(of_edges: list[dict[str, Any]], of_vertices: list[dict[str, Any]]) ->
 def _common_types(pieces: list[dict[str, tuple[Any, bool]]]) -> dict[str, Any]:
     common = {}
     for name in dict.fromkeys(name for own in pieces for name in own):
+        refuse_patterns([name])
         if any(name not in own for own in pieces):
             raise InputError(
                 f"only some pieces have the column {name!r}; name the parts of one table"

@@ -18,7 +18,7 @@ from graphcore.graph.columns import Properties
 from graphcore.graph.graph import Graph
 from graphcore.graph.ids import as_id_column, is_blank
 from graphcore.graph.operators.selecting import as_mask, keep
-from graphcore.graph.tables import as_frame, require_column
+from graphcore.graph.tables import as_frame, refuse_patterns, require_column
 from graphcore.graph.values import VertexValues
 from graphcore.kernels.arrays import Flags, Offsets
 from graphcore.programs.results import Fields
@@ -77,6 +77,7 @@ def _with_new(graph: "PartitionedGraph", kind: str, holders: Each) -> "Partition
 
 def _sample(holder: Part | Shard, kind: str) -> pl.DataFrame:
     table: pl.DataFrame = getattr(holder.graph.parts, kind).frame()
+    refuse_patterns(table.columns)
     return table.clear(min(table.height, 1))
 
 

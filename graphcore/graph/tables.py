@@ -104,6 +104,13 @@ def require_column(columns: Sequence[str], name: object, where: str, remedy: str
     return name
 
 
+def refuse_patterns(names: Iterable[str]) -> None:
+    """Refuse column names that would stand for other columns in a Polars expression."""
+    for name in names:
+        if name == "*" or (name.startswith("^") and name.endswith("$")):
+            raise InputError(f"Polars reads the column name {name!r} as a pattern; use another")
+
+
 def rename_reserved(frame: pl.DataFrame, reserved: Iterable[str]) -> pl.DataFrame:
     """Append underscores to columns whose names the graph needs, so that none is lost."""
     for name in reserved:

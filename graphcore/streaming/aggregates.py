@@ -9,6 +9,7 @@ import polars as pl
 from graphcore.arguments import one_of
 from graphcore.errors import InputError
 from graphcore.graph.graph import Graph
+from graphcore.graph.operators.annotating import edge_column
 from graphcore.kernels.pairs import group_pairs
 
 _SCOPES = ("out", "in", "both", "pair")
@@ -75,8 +76,5 @@ def _for_pairs(graph: Graph, own: Aggregate) -> Any:
     pair_of[order.edges] = np.repeat(np.arange(len(sizes)), sizes)
     if own.how == "count":
         return sizes[pair_of]
-    values = graph.per_edge(
-        pl.col(own.values) if isinstance(own.values, str) else own.values, "values"
-    )
-    table = pl.DataFrame({"values": values, "pair": pair_of})
+    table = pl.DataFrame({"values": edge_column(graph, own.values, "values"), "pair": pair_of})
     return table.select(getattr(pl.col("values"), own.how)().over("pair")).to_series()

@@ -288,6 +288,7 @@ def test_results_stay_on_the_workers(both, tmp_path):
         (lambda g: g.filter_edges(pl.col("weight").rank() < 5), "other rows"),
         (lambda g: g.with_vertex_columns(x=pl.col("age").map_batches(abs)), "other rows"),
         (lambda g: g.filter_vertices(OLD).with_vertex_columns(x=g.degrees()), "join_vertices"),
+        (lambda g: g.with_edge_columns(**{"^w.*$": 1}), "as a pattern"),
         (lambda g: gx.bfs(g, 5), "source 5 is not in the graph"),
         (lambda g: gx.pagerank(g, weight=-pl.col("weight")), "negative"),
         (lambda g: gx.aggregate_messages(g, lambda t: t.src.agee), "did you mean 'age'"),

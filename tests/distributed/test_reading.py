@@ -90,6 +90,8 @@ def test_dask_dataframes(client):
         ("src,dst\n1,2\n", {"vertices": {"id": [5]}}, "no endpoint"),
         ("src,dst\n1,2\n", {"vertices": {"id": [1, 1]}}, "repeats"),
         ("src,dst\n1,2\n", {"bipartite": ("A", "B")}, "bipartite"),
+        ("src,dst,*\n1,2,3\n", {}, "as a pattern"),
+        ("src,dst\n1,2\n", {"vertices": {"id": [1], "^i.$": [2]}}, "as a pattern"),
         ("src,dst\n1,2\n", {"strategy": "metis"}, "'grid'"),
         ("<graphml></graphml>", {"format": "graphml"}, "in pieces"),
     ],

@@ -276,3 +276,11 @@ def test_csv_parts_and_printing_keep_text_as_text(tmp_path, capsys):
     context.run()
     assert [part.read_text() for part in tmp_path.glob("part-*")] == ["id\n'=1+1\n\x1b[2J\n"]
     assert "id='\\x1b[2J'" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("name", ["*", "^n.*$"])
+def test_a_total_never_reads_other_columns_by_a_pattern(name):
+    source = from_batches([{"key": ["a"], "n": [1], name: [2]}])
+    for key, totals in [("key", {"total": ("sum", name)}), (name, {"n": "sum"})]:
+        with pytest.raises(gx.InputError, match="as a pattern"):
+            source.reduce_by_key(key, **totals)

@@ -7,6 +7,7 @@ import polars as pl
 
 from graphcore.arguments import one_of
 from graphcore.errors import InputError
+from graphcore.graph.tables import refuse_patterns
 
 Key = str | Sequence[str]
 
@@ -21,6 +22,7 @@ def as_keys(key: Any) -> list[str]:
     keys = list(key) if isinstance(key, list | tuple) else [key]
     if not keys or not all(isinstance(name, str) for name in keys):
         raise InputError(f"a key is a column name or a list of them, not {key!r:.60}")
+    refuse_patterns(keys)
     return keys
 
 
@@ -49,6 +51,7 @@ class Reduction:
         merge = _MERGES[one_of(f"the rule of {name!r}", how, _MERGES)]
         if not isinstance(column, str | None):
             raise InputError(f"the rule of {name!r} takes a column name, not {column!r:.60}")
+        refuse_patterns([name, column or name])
         if how == "count":
             part = (pl.len() if column is None else pl.col(column).count()).cast(pl.Int64)
         else:
