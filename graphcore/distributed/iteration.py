@@ -2,8 +2,10 @@
 
 Dask recovers a lost result from the tasks that made it, so it remembers them all. At intervals a
 run therefore starts again from an anchor that has no such past: a checkpoint or, without one, the
-state as scattered data with a spare on the next worker. If an anchor is lost, the rounds since are
-run again from its spare.
+state as scattered data. If an anchor is lost, the rounds since are run again from a spare.
+
+Dask copies what a task reads to that task's worker, and later keeps only one copy, on any worker.
+So the anchor can end up anywhere, and it has two spares on different workers, which no task reads.
 """
 
 import uuid
@@ -92,7 +94,7 @@ class Iteration:
             )
             if (found := self._checkpoints.load()) is not None:
                 self.done, self._outputs, self.resumed_with = found
-        self._anchor, self._spare, self._anchored_at = self._outputs, self._outputs, self.done
+        self._anchor, self._spares, self._anchored_at = self._outputs, list[Each](), self.done
         self._since: list[Mapping[str, Any]] = []
         self._queue: deque[tuple[Each, Any]] = deque()
         self._total = self._summarise()
@@ -152,25 +154,25 @@ class Iteration:
 
     def _set_anchor(self, given: Mapping[str, Any]) -> None:
         if self._checkpoints is not None:
-            anchor = spare = self._checkpoints.save(self.done, self._outputs, given)
+            self._anchor = self._checkpoints.save(self.done, self._outputs, given)
         else:
-            anchor, spare = self._detached_twice()
-        self._outputs, self._anchor, self._spare = anchor, anchor, spare
+            self._spares, self._anchor = self._detached_twice(), self._detached(0)
+        self._outputs = self._anchor
         self._anchored_at, self._since, self._total = self.done, [], self._summarise()
         self._lacks_spare = self._checkpoints is None and self._sites.num_workers == 1
 
-    def _detached_twice(self) -> tuple[Each, Each]:
+    def _detached_twice(self) -> list[Each]:
         """Dask may run a task on another worker than it was meant for, so check where both are."""
         for _ in range(_RETRIES):
             self._sites.find_workers()
-            anchor, spare = self._detached(0), self._detached(1)
-            holders = self._sites.client.who_has([*anchor, *spare])
-            pairs = zip(anchor, spare, strict=True)
+            near, far = self._detached(0), self._detached(1)
+            holders = self._sites.client.who_has([*near, *far])
+            pairs = zip(near, far, strict=True)
             if self._sites.num_workers == 1 or all(
                 holders[a.key] != holders[b.key] for a, b in pairs
             ):
                 break
-        return anchor, spare
+        return [near, far]
 
     def _detached(self, shift: int) -> Each:
         """Copy each site's state, without its past, to the worker `shift` places on."""
@@ -204,9 +206,9 @@ class Iteration:
         self._sites.find_workers()
         self._queue.clear()
         self._lacks_spare = self._checkpoints is None
-        pairs = zip(self._anchor, self._spare, strict=True)
         self._outputs = Each(
-            spare if own.status in ("lost", "cancelled") else own for own, spare in pairs
+            min(copies, key=lambda own: own.status in ("lost", "cancelled"))
+            for copies in zip(self._anchor, *self._spares, strict=True)
         )
         done, self.done, self._total = self.done, self._anchored_at, self._summarise()
         try:

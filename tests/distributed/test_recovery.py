@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 
 import dask
 import numpy as np
@@ -84,6 +85,27 @@ def test_a_worker_is_killed_during_pagerank(fragile, graphs, monkeypatch, tmp_pa
     before_round(monkeypatch, when, lambda: kill_a_worker(fragile))
     found = gx.pagerank(big.with_checkpoints(tmp_path) if is_saved else big, iterations=22)
     assert_same(found, gx.pagerank(g, iterations=22))
+
+
+def leave_replicas_only_on(worker, dask_scheduler):
+    """Do what Dask's memory manager does every two seconds, if that worker is the emptiest."""
+    for address, other in dask_scheduler.workers.items():
+        keys = [own.key for own in other.has_what if len(own.who_has) > 1]
+        if address != worker:
+            dask_scheduler.request_remove_replicas(address, keys, stimulus_id="test")
+
+
+def test_a_worker_is_killed_after_dask_has_moved_data_to_it(fragile, graphs, monkeypatch):
+    def move_and_kill():
+        while any(fragile.processing().values()):
+            time.sleep(0.05)
+        pids = fragile.run(os.getpid)
+        fragile.run_on_scheduler(leave_replicas_only_on, min(pids, key=pids.get))
+        kill_a_worker(fragile)
+
+    g, big = graphs
+    before_round(monkeypatch, 9, move_and_kill)
+    assert_same(gx.pagerank(big, iterations=22), gx.pagerank(g, iterations=22))
 
 
 def test_workers_are_killed_during_run_after_run(fragile, graphs):
